@@ -1,0 +1,40 @@
+# GPU programs for the tests. They are built for the GPU that the simulator plays.
+TEST_GPU_ARCH = gfx906
+
+EXTRA_DIST += tests/apps/kernels.cl tests/apps/hip_workload.hip
+CLEANFILES += tests/apps/kernels.hsaco tests/apps/hip_workload.o \
+	tests/apps/hip_workload tests/apps/hip_workload6
+
+if HAVE_GPU_CLANG
+check_DATA += tests/apps/kernels.hsaco
+check_PROGRAMS += tests/apps/hsa_signals
+endif
+
+tests_apps_hsa_signals_SOURCES = tests/apps/hsa_signals.c tests/apps/gpu.c tests/apps/gpu.h
+tests_apps_hsa_signals_LDADD = $(HSA_LIBS)
+
+tests/apps/kernels.hsaco: tests/apps/kernels.cl
+	$(AM_V_GEN)$(MKDIR_P) tests/apps && \
+	$(GPU_CLANG) -target amdgcn-amd-amdhsa -mcpu=$(TEST_GPU_ARCH) -nogpulib -O2 \
+		-o $@ $(srcdir)/tests/apps/kernels.cl
+
+if HAVE_HIPCC
+check_DATA += tests/apps/hip_workload
+if HAVE_ROCM6
+check_DATA += tests/apps/hip_workload6
+endif
+endif
+
+# Compiled once and linked to each runtime: the ROCm 6 prefix has no HIP compiler or headers.
+tests/apps/hip_workload.o: tests/apps/hip_workload.hip
+	$(AM_V_GEN)$(MKDIR_P) tests/apps && \
+	$(HIPCC) --offload-arch=$(TEST_GPU_ARCH) -std=c++14 -O2 -Wall -Wextra -fPIC \
+		-c -o $@ $(srcdir)/tests/apps/hip_workload.hip
+
+tests/apps/hip_workload: tests/apps/hip_workload.o
+	$(AM_V_GEN)$(HIPCC) --offload-arch=$(TEST_GPU_ARCH) -pthread -o $@ tests/apps/hip_workload.o
+
+# DT_RPATH, unlike DT_RUNPATH, also applies to the libraries that HIP itself needs.
+tests/apps/hip_workload6: tests/apps/hip_workload.o
+	$(AM_V_GEN)$(CC) -pthread -o $@ tests/apps/hip_workload.o -L$(ROCM6)/lib \
+		-Wl,--disable-new-dtags,-rpath,$(ROCM6)/lib -lamdhip64 -lstdc++
