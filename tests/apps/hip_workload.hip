@@ -2,7 +2,7 @@
  * HIP workloads for the tests and benchmarks.
  *
  *   hip_workload mixed              a little of everything; prints "elapsed_ms X" for a 5 ms kernel
- *   hip_workload flood N            N launches of 20 us, and only then a wait
+ *   hip_workload flood N            N launches that fill the ring, and only then a wait
  *   hip_workload turn DEVICE N NS   N launches of NS each on that device, waiting for each
  *   hip_workload bench N            N empty launches, 256 per wait; prints "ns_per_launch X"
  */
@@ -193,10 +193,20 @@ static void run_mixed()
     run_threads();
 }
 
+/*
+ * An occasional long kernel holds up the queue. The others take no arguments, or HIP would run out
+ * of room for those, and wait, before the ring was full.
+ */
 static void run_flood(uint64_t count)
 {
-    for (uint64_t i = 0; i < count; i++)
-        timed<<<1, 64>>>(20'000);
+    constexpr uint64_t launches_per_stall = 20'000, stall_ns = 200'000'000;
+
+    for (uint64_t i = 0; i < count; i++) {
+        if (i % launches_per_stall == 0)
+            timed<<<1, 64>>>(stall_ns);
+        else
+            empty<<<1, 64>>>();
+    }
     CHECK(hipDeviceSynchronize());
 }
 
