@@ -18,6 +18,7 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy
 
 include proto/local.mk
+include cli/local.mk
 include tests/sim/local.mk
 include tests/apps/local.mk
 
