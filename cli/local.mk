@@ -1,1 +1,50 @@
-# The command-line tools.
+# What the command-line tools share.
+noinst_LIBRARIES += cli/libcli.a
+cli_libcli_a_SOURCES = \
+	cli/alloc.c cli/alloc.h \
+	cli/clock.h \
+	cli/connection.c cli/connection.h \
+	cli/layout.c cli/layout.h \
+	cli/paths.c cli/paths.h \
+	cli/report.c cli/report.h \
+	cli/socket.c cli/socket.h
+cli_libcli_a_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DSBINDIR='"$(sbindir)"' \
+	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
+cli_libcli_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+cli_libs = cli/libcli.a proto/libproto.a $(PROTOBUF_C_LIBS)
+
+bin_PROGRAMS += cli/gtrace-attach
+cli_gtrace_attach_SOURCES = \
+	cli/attach/child.c cli/attach/child.h \
+	cli/attach/descriptors.c cli/attach/descriptors.h \
+	cli/attach/inspect.c cli/attach/inspect.h \
+	cli/attach/job.c cli/attach/job.h \
+	cli/attach/launch.c cli/attach/launch.h \
+	cli/attach/main.c \
+	cli/attach/options.c cli/attach/options.h \
+	cli/attach/pattern.c cli/attach/pattern.h \
+	cli/attach/preload.c cli/attach/preload.h \
+	cli/attach/private.c cli/attach/private.h \
+	cli/attach/program.c cli/attach/program.h \
+	cli/attach/session.c cli/attach/session.h \
+	cli/attach/summary.c cli/attach/summary.h \
+	cli/attach/witness.c cli/attach/witness.h
+cli_gtrace_attach_CFLAGS = $(AM_CFLAGS) $(LIBELF_CFLAGS) $(SANITIZE)
+cli_gtrace_attach_LDADD = $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_LIBS)
+
+# The launcher's helpers.
+pkglibexec_PROGRAMS = cli/gtrace-keeper cli/signal-witness
+cli_gtrace_keeper_SOURCES = \
+	cli/keeper/keeper.h \
+	cli/keeper/main.c \
+	cli/keeper/notify.c cli/keeper/notify.h \
+	cli/keeper/refusal.c cli/keeper/refusal.h \
+	cli/keeper/store.c cli/keeper/store.h
+cli_gtrace_keeper_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+cli_gtrace_keeper_LDADD = $(cli_libs)
+
+cli_signal_witness_SOURCES = cli/attach/witness_main.c
+cli_signal_witness_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+
+man1_MANS = man/gtrace-attach.1
+EXTRA_DIST += man/gtrace-attach.1

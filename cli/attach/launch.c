@@ -1,0 +1,131 @@
+#include "cli/attach/launch.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/alloc.h"
+#include "cli/attach/job.h"
+#include "cli/attach/pattern.h"
+#include "cli/clock.h"
+#include "cli/paths.h"
+#include "cli/report.h"
+
+/* A daemon that has just started may have a large log to recover. There is less patience for the
+ * service, since a private daemon can take its place. */
+#define BEGIN_TIMEOUT_MS 30000
+#define SERVICE_TIMEOUT_MS 5000
+
+static ProtobufCBinaryData join_arguments(char *const *command)
+{
+    char *joined;
+    size_t size;
+    FILE *out = alloc_check(open_memstream(&joined, &size));
+
+    for (; *command; command++)
+        fwrite(*command, 1, strlen(*command) + 1, out);
+    fclose(out);
+    if (size > COMMAND_MAX_BYTES) {
+        size = COMMAND_MAX_BYTES;
+        joined[size - 1] = '\0';
+    }
+    return (ProtobufCBinaryData){size, (uint8_t *)joined};
+}
+
+static void describe(struct launch *launch, const struct options *options)
+{
+    const char *name = options->values[OPTION_NAME];
+
+    *launch = (struct launch){.begin = GTRACE__BEGIN__INIT};
+    token_generate(launch->token);
+    launch->begin.protocol = PROTOCOL_VERSION;
+    launch->begin.token = launch->token;
+    launch->begin.command = join_arguments(options->command);
+    launch->begin.name = name ? alloc_string(name) : NULL;
+    launch->begin.job = name ? alloc_string(name) : job_identify();
+}
+
+static bool await_begun(struct session *session)
+{
+    if (session_wait(session, -1, clock_now_ms() + BEGIN_TIMEOUT_MS) == SESSION_BEGUN)
+        return true;
+    report("%s", session_problem(session));
+    return false;
+}
+
+/* Frees `database`, which is NULL if it could not be worked out. */
+static bool begin_in_file(struct launch *launch, char *database)
+{
+    struct private_daemon *daemon = database ? private_daemon_new(database) : NULL;
+
+    free(database);
+    if (!daemon)
+        return false;
+    launch->session = session_with_private_daemon(&launch->begin, daemon);
+    return await_begun(launch->session);
+}
+
+/* The path is made absolute because the command may change folder before it connects. */
+static bool begin_at_socket(struct launch *launch, const char *socket, bool is_private)
+{
+    char folder[PATH_MAX];
+    char *absolute;
+
+    if (socket[0] != '/' && !getcwd(folder, sizeof folder)) {
+        report("cannot find %s in the working folder: %s", socket, strerror(errno));
+        return false;
+    }
+    absolute = socket[0] == '/' ? alloc_string(socket) : alloc_printf("%s/%s", folder, socket);
+    launch->session = session_at_socket(&launch->begin, absolute, is_private);
+    free(absolute);
+    return await_begun(launch->session);
+}
+
+static bool begin_at_service(struct launch *launch)
+{
+    struct session *session = session_at_socket(&launch->begin, SERVICE_SOCKET, false);
+    enum session_event event = session_wait(session, -1, clock_now_ms() + SERVICE_TIMEOUT_MS);
+
+    if (event == SESSION_BEGUN) {
+        launch->session = session;
+        return true;
+    }
+    if (event != SESSION_ABSENT)
+        report("%s; using a private daemon instead", session_problem(session));
+    session_free(session);
+    return false;
+}
+
+static char *prepare_default_database(void)
+{
+    char *database = paths_default_database();
+    int result = database ? paths_make_parents(database) : 0;
+
+    if (result == 0)
+        return database;
+    report("cannot make the folder of %s: %s; name another file with -o", database,
+           strerror(-result));
+    free(database);
+    return NULL;
+}
+
+bool launch_begin(struct launch *launch, const struct options *options)
+{
+    describe(launch, options);
+    if (options->values[OPTION_OUTPUT])
+        return begin_in_file(launch, pattern_expand(options->values[OPTION_OUTPUT]));
+    if (options->values[OPTION_SOCKET])
+        return begin_at_socket(launch, options->values[OPTION_SOCKET], options->socket_is_private);
+    return begin_at_service(launch) || begin_in_file(launch, prepare_default_database());
+}
+
+void launch_free(struct launch *launch)
+{
+    session_free(launch->session);
+    free(launch->begin.command.data);
+    free(launch->begin.name);
+    free(launch->begin.job);
+}

@@ -1,0 +1,97 @@
+#include "cli/attach/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "cli/alloc.h"
+#include "cli/clock.h"
+#include "cli/report.h"
+
+#define SILENCE_TIMEOUT_MS 3000
+
+/* Whoever signals a job's processes one by one may reach the launcher just after the command has
+ * died of it. So a signal ends the wait no sooner than this. */
+#define INTERRUPTION_GRACE_MS 500
+
+#define COUNTED "%" PRIu64 " %s"
+#define COUNT(count, one, many) (count), (count) == 1 ? (one) : (many)
+
+static void print_summary(const Gtrace__Summary *summary)
+{
+    char *running = summary->running
+                        ? alloc_printf(" (%" PRIu64 " still running)", summary->running)
+                        : alloc_string("");
+
+    report("run %" PRId64 " in %s: " COUNTED "%s, " COUNTED ", " COUNTED ", " COUNTED ", " COUNTED,
+           summary->run_id, summary->database, COUNT(summary->processes, "process", "processes"),
+           running, COUNT(summary->calls, "call", "calls"),
+           COUNT(summary->kernels, "kernel", "kernels"), COUNT(summary->copies, "copy", "copies"),
+           COUNT(summary->locks, "lock event", "lock events"));
+    free(running);
+
+    for (size_t i = 0; i < summary->n_losses; i++) {
+        const Gtrace__LossTotal *loss = summary->losses[i];
+
+        if (loss->has_count)
+            report("lost %s (%" PRIu64 "): %s", loss->what, loss->count, loss->reason);
+        else
+            report("lost %s: %s", loss->what, loss->reason);
+    }
+}
+
+static void print_doubt(const struct session *session, int interruption)
+{
+    const Gtrace__Begun *begun = session_begun(session);
+    char *reason = interruption ? alloc_printf("a signal (%s) ended the wait for gtraced",
+                                               strsignal(interruption))
+                                : alloc_string(session_problem(session));
+
+    report("run %" PRId64 " in %s: events may be lost: %s", begun->run_id, begun->database, reason);
+    free(reason);
+}
+
+static void send_finish(struct session *session, const struct child *child)
+{
+    Gtrace__Finish finish = GTRACE__FINISH__INIT;
+
+    finish.pid = (uint32_t)child->pid;
+    finish.has_exit_code = WIFEXITED(child->status);
+    finish.exit_code = WEXITSTATUS(child->status);
+    finish.has_exit_signal = WIFSIGNALED(child->status);
+    finish.exit_signal = WTERMSIG(child->status);
+    finish.descendants_remain = child->descendants_remain;
+    session_finish(session, &finish);
+}
+
+void summary_await(struct session *session, const struct child *child)
+{
+    int64_t ended_ms = clock_now_ms();
+    int64_t deadline_ms = ended_ms + SILENCE_TIMEOUT_MS;
+    int interruption = 0;
+
+    send_finish(session, child);
+    for (;;) {
+        switch (session_wait(session, interruption ? -1 : child->signal_fd, deadline_ms)) {
+        case SESSION_SUMMARY:
+            print_summary(session_summary(session));
+            return;
+        case SESSION_REFUSED:
+        case SESSION_TIMEOUT:
+            print_doubt(session, interruption);
+            return;
+        case SESSION_WORKING:
+            if (!interruption)
+                deadline_ms = clock_now_ms() + SILENCE_TIMEOUT_MS;
+            break;
+        case SESSION_WOKEN:
+            interruption = child_interruption(child);
+            if (interruption)
+                deadline_ms = ended_ms + INTERRUPTION_GRACE_MS;
+            break;
+        default:
+            break;
+        }
+    }
+}

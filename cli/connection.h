@@ -1,0 +1,29 @@
+/* A tool's connection to gtraced. No function blocks. */
+#ifndef GTRACE_CLI_CONNECTION_H
+#define GTRACE_CLI_CONNECTION_H
+
+#include <poll.h>
+#include <stdbool.h>
+
+#include "proto/gtrace.pb-c.h"
+
+struct connection;
+
+/* Returns NULL with errno set: EAGAIN if the daemon is too busy to connect to just now, EPERM if
+ * it should be private but belongs to another user. */
+struct connection *connection_open(const char *socket_path, bool is_private);
+
+/* Accepts NULL. */
+void connection_close(struct connection *connection);
+
+/* Queues a request, which connection_exchange sends. */
+void connection_queue(struct connection *connection, const Gtrace__Request *request);
+
+/* Sends what it can and looks for the next reply, which is valid until the next call. Returns 0,
+ * -EAGAIN if there is no reply yet, or another -errno if the connection is of no further use. */
+int connection_exchange(struct connection *connection, const Gtrace__Reply **reply);
+
+/* What to wait for after -EAGAIN. */
+struct pollfd connection_pollfd(const struct connection *connection);
+
+#endif

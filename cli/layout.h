@@ -1,0 +1,13 @@
+/* Finds gtrace's other files from this program's place, so that an installed tree can be moved
+ * and a build tree can be used as it is. */
+#ifndef GTRACE_CLI_LAYOUT_H
+#define GTRACE_CLI_LAYOUT_H
+
+#define SHIM_FILE_NAME "libgtrace.so"
+
+enum layout_part { LAYOUT_SHIM, LAYOUT_DAEMON, LAYOUT_KEEPER, LAYOUT_WITNESS };
+
+/* Returns an allocated absolute path, or reports where it looked and returns NULL. */
+char *layout_find(enum layout_part part);
+
+#endif
