@@ -114,14 +114,14 @@ static bool arrange_descriptors(const char *log, int listener_fd, int lock_fd)
 /* Runs in a short-lived child, whose exit orphans the keeper. Returns 0 or an errno. */
 static int spawn_keeper(const struct private_daemon *daemon, int listener_fd, int lock_fd)
 {
-    char *const arguments[] = {daemon->keeper_program, daemon->daemon_program, daemon->database,
-                               daemon->stem, NULL};
+    char *const arguments[] = {daemon->keeper_program, daemon->database, daemon->stem, NULL};
     posix_spawnattr_t attributes;
     sigset_t all;
 
     if (!arrange_descriptors(daemon->log, listener_fd, lock_fd) || chdir("/") < 0)
         return errno;
     filter_environment();
+    setenv(KEEPER_DAEMON_VARIABLE, daemon->daemon_program, 1);
     sigfillset(&all);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);

@@ -1,6 +1,9 @@
-/* How gtrace-attach starts `gtrace-keeper DAEMON DATABASE STEM`. */
+/* How gtrace-attach starts `gtrace-keeper DATABASE STEM`. */
 #ifndef GTRACE_CLI_KEEPER_KEEPER_H
 #define GTRACE_CLI_KEEPER_KEEPER_H
+
+/* The daemon's program. As an argument, it would make `pkill -f gtraced` hit the keeper too. */
+#define KEEPER_DAEMON_VARIABLE "KEEPER_DAEMON"
 
 /* The descriptors that it inherits, besides the log as stderr, open for reading too. */
 #define KEEPER_LISTENER_FD 3

@@ -188,13 +188,14 @@ static bool still_holds_lock(void)
 
 int main(int argc, char **argv)
 {
-    struct keeper keeper;
+    struct keeper keeper = {.daemon = getenv(KEEPER_DAEMON_VARIABLE)};
     bool finished;
 
-    if (argc != 4 || fcntl(KEEPER_LISTENER_FD, F_GETFD) < 0 ||
+    if (argc != 3 || !keeper.daemon || fcntl(KEEPER_LISTENER_FD, F_GETFD) < 0 ||
         fcntl(KEEPER_LOCK_FD, F_SETFD, FD_CLOEXEC) < 0)
         errx(EXIT_FAILURE, "this program is for gtrace-attach to start");
-    keeper = (struct keeper){.daemon = argv[1], .database = argv[2], .stem = argv[3]};
+    keeper.database = argv[1];
+    keeper.stem = argv[2];
     ignore_job_signals();
     raise_descriptor_limit();
 
