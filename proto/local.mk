@@ -1,6 +1,11 @@
 proto_sources = \
-	proto/environment.h \
-	proto/frame.c proto/frame.h
+	proto/api/hsa.def proto/api/hsa_amd.def proto/api/hsa_core.def \
+	proto/api/hsa_finalizer.def proto/api/hsa_image.def \
+	proto/arena.h proto/environment.h proto/functions.h proto/losses.h proto/record.h \
+	proto/clock.c proto/clock.h \
+	proto/encoder.c proto/encoder.h \
+	proto/frame.c proto/frame.h \
+	proto/reader.c proto/reader.h
 proto_generated = proto/gtrace.pb-c.c proto/gtrace.pb-c.h
 
 noinst_LIBRARIES += proto/libproto.a

@@ -1,0 +1,29 @@
+/* The host's CLOCK_BOOTTIME, which all of gtrace's times are brought into, and the TSC. */
+#ifndef GTRACE_PROTO_CLOCK_H
+#define GTRACE_PROTO_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+struct clock_pair {
+    uint64_t ticks;
+    uint64_t ns;
+};
+
+static inline uint64_t clock_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+uint64_t clock_ns(clockid_t clock);
+
+/* The TSC and this process's CLOCK_BOOTTIME at one instant, to within tens of nanoseconds. */
+struct clock_pair clock_read_pair(void);
+
+/* How far a time namespace puts this process's CLOCK_BOOTTIME ahead of the host's. */
+int64_t clock_namespace_shift(void);
+
+#endif

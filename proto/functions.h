@@ -1,0 +1,55 @@
+/*
+ * The traced functions. The tables in api/ are their one description: the shim makes its wrappers
+ * from them, and the daemon its names and argument formats. An entry reads
+ *
+ *     CALL(result, name, (type, parameter), ...)
+ *
+ * or CHATTER(...) for a function that is called so often that by default it is only counted.
+ * Types are named by how they are passed and shown, so the tables need no version's headers:
+ *
+ *     U16 U32 I32 U64 I64 BOOL   numbers
+ *     PTR HANDLE                 an address, or a struct of one 64-bit handle
+ *     OUT                        where a successful call puts an address or handle; that is shown
+ *     DIRECTIVES                 hsa_ext_control_directives_t, by value; not shown
+ *     VOID                       no result, or no parameters
+ */
+#ifndef GTRACE_PROTO_FUNCTIONS_H
+#define GTRACE_PROTO_FUNCTIONS_H
+
+#include <stddef.h>
+
+enum function {
+#define CALL(result, name, ...) FN_##name,
+#define CHATTER CALL
+#include "proto/api/hsa.def"
+#undef CALL
+#undef CHATTER
+    FUNCTION_COUNT
+};
+
+enum chatter {
+#define CALL(...)
+#define CHATTER(result, name, ...) CHATTER_##name,
+#include "proto/api/hsa.def"
+#undef CALL
+#undef CHATTER
+    CHATTER_COUNT
+};
+
+/* EACH(f, s, (a, b), (c, d), ...) is f(a, b) s() f(c, d) ..., for up to ten parameters. */
+#define EACH(f, s, ...) EACH_PICK(__VA_ARGS__, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(f, s, __VA_ARGS__)
+#define EACH_PICK(p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, count, ...) EACH_##count
+#define EACH_1(f, s, p) f p
+#define EACH_2(f, s, p, ...) f p s() EACH_1(f, s, __VA_ARGS__)
+#define EACH_3(f, s, p, ...) f p s() EACH_2(f, s, __VA_ARGS__)
+#define EACH_4(f, s, p, ...) f p s() EACH_3(f, s, __VA_ARGS__)
+#define EACH_5(f, s, p, ...) f p s() EACH_4(f, s, __VA_ARGS__)
+#define EACH_6(f, s, p, ...) f p s() EACH_5(f, s, __VA_ARGS__)
+#define EACH_7(f, s, p, ...) f p s() EACH_6(f, s, __VA_ARGS__)
+#define EACH_8(f, s, p, ...) f p s() EACH_7(f, s, __VA_ARGS__)
+#define EACH_9(f, s, p, ...) f p s() EACH_8(f, s, __VA_ARGS__)
+#define EACH_10(f, s, p, ...) f p s() EACH_9(f, s, __VA_ARGS__)
+#define COMMA() ,
+#define NOTHING()
+
+#endif

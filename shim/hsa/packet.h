@@ -1,0 +1,29 @@
+/* AQL packets, between the program's doorbell and the GPU's. Only the signal is ever changed. */
+#ifndef GTRACE_SHIM_HSA_PACKET_H
+#define GTRACE_SHIM_HSA_PACKET_H
+
+#include "shim/hsa/queues.h"
+
+/* Every packet has the size, the header and the completion signal of a dispatch. */
+INLINE hsa_kernel_dispatch_packet_t *packet_at(const struct queue *queue, uint64_t index)
+{
+    return (hsa_kernel_dispatch_packet_t *)queue->handle->base_address +
+           (index & (queue->handle->size - 1));
+}
+
+INLINE bool packet_is_valid(const struct queue *queue, uint64_t index)
+{
+    uint16_t header = __atomic_load_n(&packet_at(queue, index)->header, __ATOMIC_ACQUIRE);
+
+    return (header & 0xff) != HSA_PACKET_TYPE_INVALID;
+}
+
+/* Both run under the lane's `submission`. */
+
+/* Starts an operation for the packet, and sees that it has a completion signal. */
+void packet_treat(struct queue *queue, uint64_t index, uint32_t tid, uint64_t stamp);
+
+/* Counts the packet as lost. */
+void packet_skip(struct queue *queue, uint64_t index, enum loss_reason reason);
+
+#endif

@@ -1,0 +1,41 @@
+# A shared object built as a program, since it needs nothing that libtool offers.
+shimdir = $(pkglibdir)
+shim_PROGRAMS = shim/libgtrace.so
+
+shim_libgtrace_so_SOURCES = $(proto_sources) \
+	shim/next.h shim/process.c \
+	shim/base.c shim/base.h \
+	shim/chunks.c shim/chunks.h \
+	shim/descriptor.c shim/descriptor.h \
+	shim/drain.c shim/drain.h \
+	shim/ending.c shim/ending.h \
+	shim/link.c shim/link.h \
+	shim/names.c shim/names.h \
+	shim/outbox.c shim/outbox.h \
+	shim/session.c shim/session.h \
+	shim/settings.c shim/settings.h \
+	shim/span.c shim/span.h \
+	shim/writer.c shim/writer.h \
+	shim/hsa/operation.h shim/hsa/registers.h \
+	shim/hsa/agents.c shim/hsa/agents.h \
+	shim/hsa/copies.c shim/hsa/copies.h \
+	shim/hsa/doorbell.c shim/hsa/doorbell.h \
+	shim/hsa/kernels.c shim/hsa/kernels.h \
+	shim/hsa/lane.c shim/hsa/lane.h \
+	shim/hsa/layout.c shim/hsa/layout.h \
+	shim/hsa/map.c shim/hsa/map.h \
+	shim/hsa/packet.c shim/hsa/packet.h \
+	shim/hsa/queues.c shim/hsa/queues.h \
+	shim/hsa/runtime.c shim/hsa/runtime.h \
+	shim/hsa/signals.c shim/hsa/signals.h \
+	shim/hsa/tool.c shim/hsa/tool.h \
+	shim/hsa/wrappers.c shim/hsa/wrappers.h \
+	shim/locks/glibc.h shim/locks/mutex.c
+nodist_shim_libgtrace_so_SOURCES = $(proto_generated)
+shim_libgtrace_so_CFLAGS = $(AM_CFLAGS) $(SANITIZE_SHIM) -fPIC -mprfchw
+
+# Bound at load, so that no wrapper enters the dynamic linker. Never unloaded, because ROCr closes
+# its tools. protobuf-c is linked in and hidden, so that it cannot meet the program's.
+shim_libgtrace_so_LDFLAGS = -shared -pthread -Wl,-soname,libgtrace.so \
+	-Wl,-z,now,-z,nodelete,-z,defs,--as-needed,-Bsymbolic-functions,--exclude-libs,ALL
+shim_libgtrace_so_LDADD = $(PROTOBUF_C_LIBS:-lprotobuf-c=-l:libprotobuf-c.a) -ldl

@@ -1,0 +1,150 @@
+#include "shim/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "shim/chunks.h"
+#include "shim/drain.h"
+#include "shim/link.h"
+#include "shim/names.h"
+#include "shim/settings.h"
+#include "shim/writer.h"
+
+struct session session;
+
+void session_prepare(void)
+{
+    if (session.started.ns != 0)
+        return;
+    session.started = clock_read_pair();
+    wipe_on_fork(&session, sizeof session);
+    settings_load();
+}
+
+/* Only then has the kernel checked that the TSC is steady, and the same on all CPUs. */
+static bool kernel_trusts_tsc(void)
+{
+    char name[8] = "";
+    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                  O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    bool trusted = read(fd, name, sizeof name - 1) > 0 && strcmp(name, "tsc\n") == 0;
+
+    close(fd);
+    return trusted;
+}
+
+static int create_arena_file(size_t size)
+{
+    struct rlimit limit;
+
+    /* Growing a file past this limit raises SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        return -EFBIG;
+
+    int fd = memfd_create("gtrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+    if (fd < 0)
+        return -errno;
+    if (ftruncate(fd, (off_t)size) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW)) {
+        int error = errno;
+
+        close(fd);
+        return -error;
+    }
+    return fd;
+}
+
+/* Returns the arena's descriptor, or a negative errno. */
+static int map_arena(void)
+{
+    size_t size = arena_size(session.chunk_count);
+    int fd = create_arena_file(size);
+
+    if (fd < 0)
+        return fd;
+
+    void *arena = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    if (arena == MAP_FAILED) {
+        int error = errno;
+
+        close(fd);
+        return -error;
+    }
+    /* The daemon knows that the process has ended when no writable mapping is left. */
+    madvise(arena, size, MADV_DONTFORK);
+    madvise(arena, size, MADV_DONTDUMP);
+    session.arena = arena;
+    return fd;
+}
+
+/* Returns 0 or an errno. */
+static int begin(void)
+{
+    session_prepare();
+    session.pid = getpid();
+    session.uses_tsc = kernel_trusts_tsc();
+    session.clock_shift = clock_namespace_shift();
+    session.chunk_count = ARENA_DEFAULT_CHUNKS;
+    if (!writers_open() || !link_allocate())
+        return ENOMEM;
+
+    int fd = map_arena();
+
+    if (fd < 0)
+        return -fd;
+    chunks_open();
+    names_open();
+    link_open(fd);
+    session.open = true;
+    drain_wake();
+    return 0;
+}
+
+bool session_open(void)
+{
+    if (!session.open) {
+        lock_acquire(&session.opening);
+        if (!session.open && !session.failure)
+            session.failure = begin();
+        lock_release(&session.opening);
+    }
+    return session.open;
+}
+
+bool session_ensure(void)
+{
+    if (self.mode == IN_PROGRAM) {
+        struct shield shield = shield_raise();
+
+        set_mode(IN_TRACER);
+        session_open();
+        set_mode(IN_PROGRAM);
+        shield_lower(shield);
+    }
+    return session.open;
+}
+
+void session_lose(enum loss_subject subject, enum loss_reason reason, uint64_t count)
+{
+    struct arena_loss *loss = &session.arena->losses[subject][reason];
+    uint64_t now = session_stamp();
+
+    if (atomic_load_explicit(&loss->first, memory_order_relaxed) == 0)
+        atomic_store_explicit(&loss->first, now, memory_order_relaxed);
+    atomic_store_explicit(&loss->last, now, memory_order_relaxed);
+    loss->count += count;
+}
+
+void session_lose_tentatively(enum loss_reason reason)
+{
+    session.arena->tentative_loss = reason;
+}

@@ -1,0 +1,95 @@
+/*
+ * Records what a thread does between two instants. This is the hot path: plain stores and two
+ * reads of the clock, with no lock, allocation or system call. errno is left alone.
+ */
+#ifndef GTRACE_SHIM_SPAN_H
+#define GTRACE_SHIM_SPAN_H
+
+#include "shim/drain.h"
+#include "shim/session.h"
+#include "shim/writer.h"
+
+struct span {
+    struct writer *writer; /* NULL if it is not being recorded */
+    uint32_t depth;        /* of the thread's open spans before it */
+};
+
+/* The calling thread's writer, set up if need be. NULL, with the loss counted, if an event of
+ * this kind cannot be recorded now. */
+struct writer *span_find_writer(enum record_kind kind);
+
+uint32_t span_enrol_for_tid(void);
+
+/* Finishes span_end in the rare cases. */
+void span_end_slowly(struct span span, const union record *record);
+
+INLINE struct writer *span_writer(enum record_kind kind)
+{
+    struct writer *writer = self.writer;
+
+    if (unlikely(self.mode != IN_PROGRAM || !writer->stream))
+        return span_find_writer(kind);
+    return writer;
+}
+
+/* Fills in the record's header and start, and shows it as open in case the process dies. The
+ * caller has filled in the payload. */
+INLINE struct span span_begin(union record *record, enum record_kind kind, uint16_t code,
+                              uint32_t words)
+{
+    struct writer *writer = span_writer(kind);
+
+    if (unlikely(!writer))
+        return (struct span){NULL, 0};
+    set_mode(IN_RECORDER);
+
+    uint32_t depth = writer->depth;
+
+    record->header = (struct record_header){kind, (uint8_t)words, code, writer->tid};
+    record->span.start = session_stamp();
+    record->span.end = 0;
+    if (likely(depth < STREAM_MAX_DEPTH)) {
+        copy_words(writer->stream->open[depth].words, record->words, words);
+        writer->depth = depth + 1;
+        writer_publish(writer);
+    }
+    set_mode(IN_PROGRAM);
+    return (struct span){writer, depth};
+}
+
+INLINE void span_end(struct span span, union record *record, uint32_t words)
+{
+    struct writer *writer = span.writer;
+
+    if (unlikely(!writer))
+        return;
+
+    uint64_t end = session_stamp();
+
+    record->span.end = end;
+    set_mode(IN_RECORDER);
+    if (likely(writer->room >= words && writer->depth == span.depth + 1 && !drain_is_due(end))) {
+        writer_put(writer, record->words, words);
+        writer->depth = span.depth;
+        writer_publish(writer);
+    } else {
+        span_end_slowly(span, record);
+    }
+    set_mode(IN_PROGRAM);
+}
+
+/* Forgets a span that turned out to be of no interest. */
+void span_cancel(struct span span);
+
+/* Holds the thread back while the daemon catches up, and records that. */
+void span_stall_while(const _Atomic bool *backlogged);
+
+/* The calling thread's id. */
+INLINE uint32_t span_tid(void)
+{
+    struct writer *writer = self.writer;
+
+    return likely(writer->stream) ? writer->tid : span_enrol_for_tid();
+}
+
+#endif

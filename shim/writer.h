@@ -1,0 +1,70 @@
+/* The writing end of a stream. It has one user at a time. */
+#ifndef GTRACE_SHIM_WRITER_H
+#define GTRACE_SHIM_WRITER_H
+
+#include <pthread.h>
+#include <stdalign.h>
+
+#include "proto/arena.h"
+#include "shim/base.h"
+
+/* A forked child finds every writer zeroed: without a stream, and without room. */
+struct writer {
+    alignas(64) struct arena_stream *stream;
+    uint64_t *next_word;
+    uint32_t room; /* words left in the chunk */
+    uint32_t depth;
+    uint64_t position;
+    uint32_t tid;
+    struct arena_chunk *chunk;
+    uint64_t stall_start; /* a wait for room that has yet to be recorded */
+    uint64_t stall_end;
+    _Atomic bool reusable;   /* it is a thread's, and passes to another when that ends */
+    pthread_mutex_t tenancy; /* robust, so that the kernel marks it when the thread ends */
+};
+
+/* What a thread has until its first event. */
+extern HIDDEN struct writer writer_none;
+
+bool writers_open(void);
+
+/* A new stream, for good. NULL if there are none left. */
+struct writer *writer_create(void);
+
+/* A stream for the calling thread, until it ends: a new one, or one whose thread has ended, with
+ * any spans that it left open. NULL if there are none left. */
+struct writer *writer_lease(void);
+
+uint32_t writer_number(const struct writer *writer);
+
+/* Moves on to an empty chunk. False if the arena is full. Never waits. */
+bool writer_extend(struct writer *writer);
+
+INLINE void copy_words(uint64_t *to, const uint64_t *from, uint32_t words)
+{
+#pragma GCC unroll 16
+    for (uint32_t i = 0; i < words; i++)
+        to[i] = from[i];
+}
+
+/* There must be room. Nobody sees the record until it is published. */
+INLINE void writer_put(struct writer *writer, const uint64_t *record, uint32_t words)
+{
+    uint64_t *place = writer->next_word;
+
+    writer->next_word = place + words;
+    writer->room -= words;
+    writer->position += words;
+    copy_words(place, record, words);
+}
+
+INLINE void writer_publish(struct writer *writer)
+{
+    atomic_store_explicit(&writer->stream->published,
+                          stream_progress(writer->position, writer->depth), memory_order_release);
+}
+
+/* Puts and publishes a record, or counts it as lost. Never waits. */
+void writer_append(struct writer *writer, const union record *record);
+
+#endif
