@@ -1,0 +1,378 @@
+-- The gtrace database. The views are the interface, and gtrace-schema(5) describes them; the tables
+-- are how the data is packed. Everything works in a stock sqlite3 shell, 3.34 or later.
+--
+-- Instants (*_ns) are nanoseconds since the Unix epoch. Ids are never reused.
+
+PRAGMA application_id = 0x67747263; -- "gtrc"
+PRAGMA user_version = 1;
+
+------------------------------------------------------------------------------------------------
+-- Who and where
+
+CREATE TABLE run_rows (
+    run_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    host TEXT NOT NULL,
+    boot TEXT NOT NULL,             -- the kernel's boot id
+    uid INTEGER NOT NULL,
+    job TEXT,                       -- what concurrent launches must share to join this run
+    command TEXT NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER,
+    exit_code INTEGER,
+    exit_signal INTEGER,
+    boot_offset_ns INTEGER NOT NULL -- an instant minus this is the host's CLOCK_BOOTTIME
+);
+CREATE INDEX open_runs ON run_rows (boot) WHERE end_ns IS NULL;
+
+-- One gtrace-attach. Processes find their run by its token, and only under the same uid.
+CREATE TABLE launch_rows (
+    token TEXT NOT NULL,
+    uid INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    -- attended: the launcher is connected. lingering: it has gone, but descendants may not have.
+    -- orphaned: it was connected to an earlier daemon. unseen: known only from a process. closed.
+    state TEXT NOT NULL,
+    end_ns INTEGER,
+    PRIMARY KEY (token, uid)
+) WITHOUT ROWID;
+CREATE INDEX launches_by_run ON launch_rows (run_id);
+CREATE INDEX launches_by_state ON launch_rows (state);
+
+-- One process image: an exec begins another.
+CREATE TABLE process_rows (
+    process_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id INTEGER NOT NULL,
+    token TEXT NOT NULL,
+    launch TEXT NOT NULL,
+    host TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    ns_pid INTEGER NOT NULL,
+    ppid INTEGER NOT NULL,
+    uid INTEGER NOT NULL,
+    rank INTEGER,
+    command TEXT NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER,
+    last_seen_ns INTEGER NOT NULL,
+    ended TEXT,
+    exit_code INTEGER,
+    exit_signal INTEGER,
+    salvaged INTEGER NOT NULL DEFAULT 0, -- its arena has been read to the end
+    UNIQUE (token, uid)
+);
+CREATE INDEX processes_by_run ON process_rows (run_id, ended);
+CREATE INDEX open_processes ON process_rows (run_id) WHERE ended IS NULL;
+
+-- How far each stream of a process is stored. Committed with the rows, so each is stored once.
+CREATE TABLE cursor_rows (
+    process_id INTEGER NOT NULL,
+    stream INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (process_id, stream)
+) WITHOUT ROWID;
+
+CREATE TABLE thread_rows (
+    process_id INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (process_id, tid)
+) WITHOUT ROWID;
+
+CREATE TABLE gpu_rows (
+    gpu_id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL,
+    pci TEXT NOT NULL,
+    arch TEXT NOT NULL,
+    uuid TEXT NOT NULL,
+    UNIQUE (host, pci, arch, uuid) -- a card that is swapped for another is another GPU
+);
+
+CREATE TABLE queue_rows (
+    queue_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    process_id INTEGER NOT NULL,
+    number INTEGER NOT NULL, -- within the process
+    gpu_id INTEGER,
+    size INTEGER,
+    start_ns INTEGER,
+    end_ns INTEGER,
+    UNIQUE (process_id, number)
+);
+
+------------------------------------------------------------------------------------------------
+-- Names
+
+CREATE TABLE function_rows (
+    function_id INTEGER PRIMARY KEY,
+    family TEXT NOT NULL, -- the API, or the kind of lock
+    name TEXT NOT NULL,
+    format TEXT NOT NULL, -- makes JSON of the arguments, through printf
+    UNIQUE (family, name, format)
+);
+
+CREATE TABLE symbol_rows (
+    symbol_id INTEGER PRIMARY KEY,
+    vgprs INTEGER,
+    sgprs INTEGER,
+    short_name TEXT NOT NULL,
+    name TEXT NOT NULL,
+    symbol TEXT NOT NULL
+);
+CREATE INDEX symbols_by_text ON symbol_rows (symbol);
+
+------------------------------------------------------------------------------------------------
+-- Events
+--
+-- The event tables are narrow, only ever appended to, and have no index: one would make storing
+-- twenty times slower. Their index is batch_rows. An event's id is batch_id << 12 | position, and
+-- its times count from the batch's start_ns. What tends to repeat is in a table of details.
+
+CREATE TABLE batch_rows (
+    batch_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER,           -- NULL for GPU work, which has it in the details
+    kind INTEGER NOT NULL, -- 1 calls, 2 locks, 3 stalls, 4 kernels, 5 barriers, 6 copies
+    count INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    since_start_ns INTEGER NOT NULL
+);
+CREATE INDEX batches_by_run ON batch_rows (run_id, kind);
+CREATE INDEX batches_by_process ON batch_rows (process_id, kind);
+
+CREATE TABLE call_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER);
+CREATE TABLE lock_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER);
+CREATE TABLE stall_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER);
+
+CREATE TABLE kernel_rows (
+    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
+CREATE TABLE barrier_rows (
+    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
+CREATE TABLE copy_rows (
+    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
+
+CREATE TABLE call_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, function_id INTEGER, result INTEGER,
+    a0 INTEGER, a1 INTEGER, a2 INTEGER, a3 INTEGER, a4 INTEGER, a5 INTEGER,
+    a6 INTEGER, a7 INTEGER, a8 INTEGER, a9 INTEGER, a10 INTEGER, a11 INTEGER);
+
+CREATE TABLE lock_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, function_id INTEGER, result INTEGER,
+    address INTEGER, contended INTEGER, holder_tid INTEGER);
+
+-- state: 0 unfinished, 1 done, 2 untimed
+CREATE TABLE kernel_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
+    signal INTEGER, queue_id INTEGER, header INTEGER, symbol_id INTEGER,
+    lds_bytes INTEGER, scratch_bytes INTEGER, grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,
+    workgroup_x INTEGER, workgroup_y INTEGER, workgroup_z INTEGER);
+
+CREATE TABLE barrier_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
+    signal INTEGER, queue_id INTEGER, header INTEGER, kind INTEGER);
+
+CREATE TABLE copy_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
+    signal INTEGER, direction INTEGER, bytes INTEGER, peer_gpu_id INTEGER);
+
+------------------------------------------------------------------------------------------------
+-- Accounts, kept up to date as events arrive
+
+CREATE TABLE total_rows (
+    run_id INTEGER NOT NULL,
+    kind INTEGER NOT NULL,    -- as in batch_rows
+    name_id INTEGER NOT NULL, -- a function_id, or a symbol_id (0 if the kernel has no name)
+    process_id INTEGER NOT NULL,
+    counted INTEGER NOT NULL DEFAULT 0, -- calls that were counted and not stored
+    stored INTEGER NOT NULL DEFAULT 0,
+    timed INTEGER NOT NULL DEFAULT 0,   -- how many of the stored have a duration
+    total_ns INTEGER NOT NULL DEFAULT 0,
+    min_ns INTEGER,
+    max_ns INTEGER,
+    PRIMARY KEY (run_id, kind, name_id, process_id)
+) WITHOUT ROWID;
+
+CREATE TABLE ledger_rows (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    what TEXT NOT NULL,
+    submitted INTEGER NOT NULL, -- counted by the process, independently of the rows
+    done INTEGER NOT NULL,
+    unfinished INTEGER NOT NULL,
+    untimed INTEGER NOT NULL,
+    filtered INTEGER NOT NULL DEFAULT 0,
+    trimmed INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, process_id, what)
+) WITHOUT ROWID;
+
+CREATE TABLE loss_rows (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL, -- 0 for the run as a whole
+    what TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    count INTEGER,               -- NULL if it cannot be known
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, process_id, what, reason)
+) WITHOUT ROWID;
+
+------------------------------------------------------------------------------------------------
+-- Views
+
+CREATE VIEW runs AS
+SELECT run_id, name, host, uid, command, start_ns, end_ns, exit_code, exit_signal, boot_offset_ns,
+       end_ns IS NOT NULL AND NOT EXISTS (SELECT 1 FROM loss_rows l WHERE l.run_id = r.run_id)
+           AS complete
+FROM run_rows r;
+
+CREATE VIEW processes AS
+SELECT process_id, run_id, host, pid, ns_pid, ppid, uid, rank, command, start_ns, end_ns,
+       last_seen_ns, ended, exit_code, exit_signal
+FROM process_rows;
+
+CREATE VIEW threads AS SELECT process_id, tid, name FROM thread_rows;
+
+CREATE VIEW gpus AS SELECT gpu_id, host, pci, arch, uuid FROM gpu_rows;
+
+CREATE VIEW queues AS SELECT queue_id, process_id, gpu_id, size, start_ns, end_ns FROM queue_rows;
+
+-- Each event view joins its batch in two ways, so that the planner can start from either side:
+-- from the batches of a run or process, or from an event's id.
+
+CREATE VIEW calls AS
+SELECT b.run_id, b.process_id, b.pid, b.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
+       e.id AS call_id, f.family AS api, f.name,
+       CASE WHEN e.duration IS NOT NULL THEN d.result END AS result,
+       printf(f.format, d.a0, d.a1, d.a2, d.a3, d.a4, d.a5, d.a6, d.a7, d.a8, d.a9, d.a10, d.a11)
+           AS args
+FROM batch_rows b
+JOIN call_rows e ON b.kind = 1 AND b.batch_id = e.id >> 12
+                AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+LEFT JOIN call_details d ON d.detail = +e.detail
+LEFT JOIN function_rows f ON f.function_id = +d.function_id;
+
+CREATE VIEW locks AS
+SELECT b.run_id, b.process_id, b.pid, b.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
+       f.family AS kind, f.name AS op, d.address, d.contended, d.holder_tid,
+       CASE WHEN e.duration IS NOT NULL THEN d.result END AS result,
+       NULL AS site, NULL AS holder_site
+FROM batch_rows b
+JOIN lock_rows e ON b.kind = 2 AND b.batch_id = e.id >> 12
+                AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+LEFT JOIN lock_details d ON d.detail = +e.detail
+LEFT JOIN function_rows f ON f.function_id = +d.function_id;
+
+CREATE VIEW tracer_stalls AS
+SELECT b.run_id, b.process_id, b.pid, b.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns
+FROM batch_rows b
+JOIN stall_rows e ON b.kind = 3 AND b.batch_id = e.id >> 12
+                 AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095;
+
+CREATE VIEW kernels AS
+SELECT b.run_id, b.process_id, b.pid, d.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
+       e.id AS kernel_id, d.gpu_id, d.queue_id, s.name, s.short_name, s.symbol,
+       b.start_ns + e.submit AS submit_ns, d.grid_x, d.grid_y, d.grid_z,
+       d.workgroup_x, d.workgroup_y, d.workgroup_z, d.lds_bytes, d.scratch_bytes, s.vgprs, s.sgprs,
+       d.header, d.signal, NULL AS call_id, NULL AS range_name,
+       CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
+FROM batch_rows b
+JOIN kernel_rows e ON b.kind = 4 AND b.batch_id = e.id >> 12
+                  AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+LEFT JOIN kernel_details d ON d.detail = +e.detail
+LEFT JOIN symbol_rows s ON s.symbol_id = +d.symbol_id;
+
+CREATE VIEW barriers AS
+SELECT b.run_id, b.process_id, b.pid, d.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
+       d.gpu_id, d.queue_id,
+       CASE d.kind WHEN 0 THEN 'and' WHEN 1 THEN 'or' ELSE 'value' END AS kind,
+       b.start_ns + e.submit AS submit_ns, d.header, d.signal,
+       CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
+FROM batch_rows b
+JOIN barrier_rows e ON b.kind = 5 AND b.batch_id = e.id >> 12
+                   AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+LEFT JOIN barrier_details d ON d.detail = +e.detail;
+
+CREATE VIEW copies AS
+SELECT b.run_id, b.process_id, b.pid, d.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
+       d.gpu_id, d.peer_gpu_id,
+       CASE d.direction WHEN 0 THEN 'h2h' WHEN 1 THEN 'h2d' WHEN 2 THEN 'd2h' WHEN 3 THEN 'd2d'
+                        ELSE 'p2p' END AS direction,
+       d.bytes, b.start_ns + e.submit AS submit_ns, d.signal, NULL AS call_id,
+       CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
+FROM batch_rows b
+JOIN copy_rows e ON b.kind = 6 AND b.batch_id = e.id >> 12
+                AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+LEFT JOIN copy_details d ON d.detail = +e.detail;
+
+-- Nothing records these two yet.
+CREATE VIEW allocations (run_id, process_id, pid, tid, start_ns, end_ns, duration_ns,
+                         since_start_ns, gpu_id, address, bytes) AS
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
+
+CREATE VIEW ranges (run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+                    name, depth) AS
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
+
+CREATE VIEW timeline AS
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'kernel' AS kind, name, gpu_id FROM kernels
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'barrier', kind, gpu_id FROM barriers
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'copy', direction, gpu_id FROM copies
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'call', name, NULL FROM calls
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'lock', op, NULL FROM locks
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'tracer', 'waiting for gtraced', NULL FROM tracer_stalls;
+
+CREATE VIEW losses AS
+SELECT run_id, nullif(process_id, 0) AS process_id, what, reason, count, start_ns, end_ns
+FROM loss_rows;
+
+CREATE VIEW ledger AS
+SELECT run_id, process_id, what, submitted, done, unfinished, untimed,
+       (SELECT ifnull(sum(l.count), 0) FROM loss_rows l
+        WHERE l.run_id = g.run_id AND l.process_id = g.process_id AND l.what = g.what) AS dropped,
+       filtered, trimmed
+FROM ledger_rows g;
+
+CREATE VIEW top_kernels AS
+SELECT t.run_id, s.name, sum(t.stored) AS count,
+       CASE WHEN sum(t.timed) THEN sum(t.total_ns) END AS total_ns,
+       sum(t.total_ns) / sum(t.timed) AS mean_ns, min(t.min_ns) AS min_ns, max(t.max_ns) AS max_ns,
+       s.short_name
+FROM total_rows t LEFT JOIN symbol_rows s ON s.symbol_id = t.name_id
+WHERE t.kind = 4
+GROUP BY t.run_id, s.name
+ORDER BY t.run_id, total_ns DESC;
+
+CREATE VIEW top_calls AS
+SELECT t.run_id, f.name, sum(t.stored + t.counted) AS count,
+       CASE WHEN sum(t.timed) THEN sum(t.total_ns) END AS total_ns,
+       sum(t.total_ns) / sum(t.timed) AS mean_ns, min(t.min_ns) AS min_ns, max(t.max_ns) AS max_ns,
+       sum(t.stored) AS stored
+FROM total_rows t JOIN function_rows f ON f.function_id = t.name_id
+WHERE t.kind = 1
+GROUP BY t.run_id, f.name
+ORDER BY t.run_id, total_ns DESC;

@@ -1,0 +1,43 @@
+/* Clients' sockets: accepting, framing and limits. What the frames mean is in requests.c. */
+#ifndef GTRACE_DAEMON_CONNECTION_H
+#define GTRACE_DAEMON_CONNECTION_H
+
+#include <stdbool.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+#include <ev.h>
+
+#include "proto/gtrace.pb-c.h"
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    ev_io readable;
+    ev_timer stalled;
+    struct ucred peer;
+    uint8_t *partial; /* the start of a frame */
+    size_t partial_length;
+    bool has_spoken;
+
+    struct process *process; /* at most one of these two */
+    struct launcher *launcher;
+};
+
+void connections_listen(int listener);
+
+/* Accepts everyone who is waiting, and reads from all who have yet to say who they are. */
+void connections_catch_up(void);
+
+bool connections_exist_besides(const struct connection *connection);
+bool connections_have_come(void);
+
+/* A client that does not read its replies is hung up on; it may connect again. */
+void connection_send(struct connection *connection, const Gtrace__Reply *reply);
+
+/* Whether it has sent something that has not been read. */
+bool connection_has_backlog(const struct connection *connection);
+
+/* Not for the connection whose frame is being handled. */
+void connection_close(struct connection *connection);
+
+#endif

@@ -1,0 +1,86 @@
+#include "daemon/host.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <systemd/sd-id128.h>
+
+#include "proto/clock.h"
+#include "proto/environment.h"
+
+static struct {
+    char name[HOST_NAME_MAX + 1];
+    char boot[SD_ID128_STRING_MAX];
+    int64_t clock_shift;
+} host;
+
+void host_open(void)
+{
+    sd_id128_t boot = SD_ID128_NULL;
+
+    sd_id128_get_boot(&boot);
+    sd_id128_to_string(boot, host.boot);
+    host.clock_shift = clock_namespace_shift();
+}
+
+/* Asked for each time: a service can start before the host has its name. */
+const char *host_name(void)
+{
+    gethostname(host.name, sizeof host.name - 1);
+    return host.name;
+}
+
+const char *host_boot(void)
+{
+    return host.boot;
+}
+
+uint64_t host_now(void)
+{
+    return clock_ns(CLOCK_BOOTTIME) - (uint64_t)host.clock_shift;
+}
+
+int64_t host_clock_shift(void)
+{
+    return host.clock_shift;
+}
+
+static bool has_token(const char *pid, const char *token)
+{
+    static const char prefix[] = ENV_LAUNCH "=";
+    char path[sizeof "/proc//environ" + NAME_MAX];
+    char *variable = NULL;
+    size_t capacity = 0;
+    bool found = false;
+
+    snprintf(path, sizeof path, "/proc/%s/environ", pid);
+
+    FILE *environment = fopen(path, "re");
+
+    if (!environment)
+        return false;
+    while (!found && getdelim(&variable, &capacity, '\0', environment) > 0)
+        found = strncmp(variable, prefix, strlen(prefix)) == 0 &&
+                strcmp(variable + strlen(prefix), token) == 0;
+    free(variable);
+    fclose(environment);
+    return found;
+}
+
+bool host_runs_launch(const char *token)
+{
+    DIR *processes = opendir("/proc");
+    bool found = false;
+
+    if (!processes)
+        return false;
+    for (struct dirent *entry; !found && (entry = readdir(processes));)
+        found = isdigit((unsigned char)entry->d_name[0]) && has_token(entry->d_name, token);
+    closedir(processes);
+    return found;
+}

@@ -1,0 +1,165 @@
+#include "daemon/ingest/accounts.h"
+
+#include <string.h>
+
+#include "daemon/ingest/functions.h"
+#include "daemon/store/sql.h"
+
+/* Far above any real count or time, and low enough that SQL's sums over a run cannot overflow. */
+#define SANE_MASK ((UINT64_C(1) << 56) - 1)
+
+static const char *const subjects[LOSS_SUBJECT_COUNT] = {
+#define X(name, text) text,
+    LOSS_SUBJECTS(X)
+#undef X
+};
+
+static const struct {
+    bool counted;
+    const char *text;
+} reasons[LOSS_REASON_COUNT] = {
+#define X(name, counted, text) {counted, text},
+    LOSS_REASONS(X)
+#undef X
+};
+
+/* The process's counts are totals, and replace what is stored; the daemon's add to it. */
+static void write_loss(const struct source *source, struct loss loss, bool is_total)
+{
+    sql_run(SQL("INSERT INTO loss_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                " ON CONFLICT (run_id, process_id, what, reason) DO UPDATE"
+                " SET count = iif(?8, ?5, count + ?5), start_ns = min(start_ns, ?6),"
+                " end_ns = max(end_ns, ?7)",
+                INT(source->run_id), INT(source->process_id), TEXT(subjects[loss.subject]),
+                TEXT(reasons[loss.reason].text),
+                INT_IF(reasons[loss.reason].counted, loss.count & SANE_MASK), INT(loss.start_ns),
+                INT(loss.end_ns), INT(is_total)));
+}
+
+void accounts_lose(const struct source *source, struct loss loss)
+{
+    write_loss(source, loss, false);
+}
+
+void accounts_recover(const struct source *source, enum loss_reason reason)
+{
+    sql_run(SQL("DELETE FROM loss_rows WHERE run_id = ?1 AND process_id = ?2 AND reason = ?3",
+                INT(source->run_id), INT(source->process_id), TEXT(reasons[reason].text)));
+}
+
+static void write_chatter(struct source *source, enum chatter chatter, uint64_t count)
+{
+    if (count == source->chatter_written[chatter])
+        return;
+    source->chatter_written[chatter] = count;
+    sql_run(SQL("INSERT INTO total_rows (run_id, kind, name_id, process_id, counted)"
+                " VALUES (?1, ?2, ?3, ?4, ?5)"
+                " ON CONFLICT (run_id, kind, name_id, process_id) DO UPDATE SET counted = ?5",
+                INT(source->run_id), INT(RECORD_CALL),
+                INT(functions_call_id(functions_of_chatter(chatter))), INT(source->process_id),
+                INT(count & SANE_MASK)));
+}
+
+const char *accounts_take_counters(struct source *source, const Gtrace__Counters *counters)
+{
+    if (counters->n_chatter != CHATTER_COUNT || counters->n_submitted != OPERATION_KINDS ||
+        counters->n_losses > (size_t)LOSS_SUBJECT_COUNT * SHIM_LOSS_REASONS)
+        return "the counters are not those of this version";
+    for (size_t i = 0; i < counters->n_losses; i++) {
+        const Gtrace__Loss *loss = counters->losses[i];
+
+        if (loss->subject >= LOSS_SUBJECT_COUNT || loss->reason >= SHIM_LOSS_REASONS)
+            return "a loss is of an unknown kind";
+        write_loss(source,
+                   (struct loss){loss->subject, loss->reason, loss->count,
+                                 source_stamp(source, loss->first),
+                                 source_stamp(source, loss->last)},
+                   true);
+    }
+    for (int i = 0; i < CHATTER_COUNT; i++)
+        write_chatter(source, i, counters->chatter[i]);
+    memcpy(source->submitted, counters->submitted, sizeof source->submitted);
+    source->dirty = true;
+    return NULL;
+}
+
+static void write_total(const struct source *source, enum record_kind kind, int64_t name_id,
+                        struct total *total)
+{
+    sql_run(SQL("INSERT INTO total_rows VALUES (?1, ?2, ?3, ?4, 0, ?5, ?6, ?7, ?8, ?9)"
+                " ON CONFLICT (run_id, kind, name_id, process_id) DO UPDATE"
+                " SET stored = stored + ?5, timed = timed + ?6,"
+                " total_ns = min(total_ns + ?7, ?10),"
+                " min_ns = coalesce(min(min_ns, ?8), min_ns, ?8),"
+                " max_ns = coalesce(max(max_ns, ?9), max_ns, ?9)",
+                INT(source->run_id), INT(kind), INT(name_id), INT(source->process_id),
+                INT(total->stored), INT(total->timed), INT(total->sum_ns & SANE_MASK),
+                INT_IF(total->timed, total->min_ns), INT_IF(total->timed, total->max_ns),
+                INT(SANE_MASK)));
+    *total = (struct total){0};
+}
+
+static void write_totals(struct source *source)
+{
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        if (source->calls[i].stored)
+            write_total(source, RECORD_CALL, functions_call_id(i), &source->calls[i]);
+    }
+    for (int i = 0; i < LOCK_OPERATION_COUNT; i++) {
+        if (source->locks[i].stored)
+            write_total(source, RECORD_LOCK, functions_lock_id(i), &source->locks[i]);
+    }
+    for (size_t i = 0; i < source->symbol_count; i++) {
+        struct source_symbol *symbol = &source->symbols[i];
+
+        if (symbol->total.stored)
+            write_total(source, RECORD_KERNEL, symbol->symbol_id, &symbol->total);
+    }
+    if (source->unnamed_kernels.stored)
+        write_total(source, RECORD_KERNEL, 0, &source->unnamed_kernels);
+}
+
+static void write_ledger(struct source *source, size_t index)
+{
+    uint64_t *settled = source->settled[index];
+
+    if (!(source->submitted[index] | settled[OPERATION_DONE] | settled[OPERATION_UNFINISHED] |
+          settled[OPERATION_UNTIMED]))
+        return;
+    sql_run(SQL("INSERT INTO ledger_rows (run_id, process_id, what, submitted, done, unfinished,"
+                " untimed) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                " ON CONFLICT (run_id, process_id, what) DO UPDATE"
+                " SET submitted = iif(?4, ?4, submitted), done = done + ?5,"
+                " unfinished = unfinished + ?6, untimed = untimed + ?7",
+                INT(source->run_id), INT(source->process_id), TEXT(subjects[LOST_KERNELS + index]),
+                INT(source->submitted[index] & SANE_MASK), INT(settled[OPERATION_DONE]),
+                INT(settled[OPERATION_UNFINISHED]), INT(settled[OPERATION_UNTIMED])));
+    memset(settled, 0, sizeof source->settled[index]);
+}
+
+void accounts_flush(struct source *source)
+{
+    if (!source->dirty)
+        return;
+    source->dirty = false;
+    write_totals(source);
+    for (size_t i = 0; i < OPERATION_KINDS; i++)
+        write_ledger(source, i);
+    sql_run(
+        SQL("UPDATE process_rows SET last_seen_ns = max(last_seen_ns, ?2) WHERE process_id = ?1",
+            INT(source->process_id), INT(source->last_seen_ns)));
+}
+
+void accounts_audit(const struct source *source)
+{
+    for (int subject = LOST_KERNELS; subject < LOST_KERNELS + OPERATION_KINDS; subject++) {
+        int64_t missing = sql_number(
+            SQL("SELECT submitted - done - unfinished - untimed - dropped - filtered - trimmed"
+                " FROM ledger WHERE run_id = ?1 AND process_id = ?2 AND what = ?3",
+                INT(source->run_id), INT(source->process_id), TEXT(subjects[subject])));
+
+        if (missing > 0)
+            accounts_lose(source, (struct loss){subject, BECAUSE_UNACCOUNTED, (uint64_t)missing,
+                                                source->run_start_ns, source->last_seen_ns});
+    }
+}

@@ -1,0 +1,41 @@
+/* Totals by name, the ledger and the losses. */
+#ifndef GTRACE_DAEMON_INGEST_ACCOUNTS_H
+#define GTRACE_DAEMON_INGEST_ACCOUNTS_H
+
+#include "daemon/ingest/source.h"
+#include "proto/gtrace.pb-c.h"
+
+struct loss {
+    enum loss_subject subject;
+    enum loss_reason reason;
+    uint64_t count; /* ignored if the reason leaves it unknown */
+    int64_t start_ns;
+    int64_t end_ns;
+};
+
+static inline void total_add(struct total *total, bool timed, uint64_t ns)
+{
+    total->stored++;
+    if (!timed)
+        return;
+    total->min_ns = total->timed++ == 0 || ns < total->min_ns ? ns : total->min_ns;
+    total->max_ns = ns > total->max_ns ? ns : total->max_ns;
+    total->sum_ns += ns;
+}
+
+/* Returns what is wrong with the message, or NULL. */
+const char *accounts_take_counters(struct source *source, const Gtrace__Counters *counters);
+
+/* Adds to the losses. A source with process_id 0 stands for its run. */
+void accounts_lose(const struct source *source, struct loss loss);
+
+/* Takes back a loss that proved not to be one. */
+void accounts_recover(const struct source *source, enum loss_reason reason);
+
+/* Writes what has gathered in memory; part of every commit. */
+void accounts_flush(struct source *source);
+
+/* At the end of a process: enters as a loss whatever the ledger cannot account for. */
+void accounts_audit(const struct source *source);
+
+#endif

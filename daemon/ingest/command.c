@@ -1,0 +1,181 @@
+#include "daemon/ingest/command.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "daemon/ingest/text.h"
+#include "daemon/log.h"
+
+#define MASK "***"
+#define BLANKS " \t\r\n"
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define SHORTEST_TOKEN 16 /* as the user in a URL that has no password */
+
+static bool ends_with(const char *name, size_t length, const char *ending)
+{
+    size_t size = strlen(ending);
+
+    return length >= size && strncasecmp(name + length - size, ending, size) == 0;
+}
+
+/* By the ending, so that --hf-token and API_KEY count, and --max-tokens and --tokenizer do not. */
+static bool names_a_secret(const char *name, size_t length)
+{
+    static const char *const endings[] = {
+        "token",  "password",   "passwd",      "passphrase",    "secret", "apikey",
+        "bearer", "credential", "credentials", "authorization", "cookie", "accesskey",
+    };
+    static const char *const last_words[] = {"key", "pass", "pwd", "auth", "sig", "signature"};
+
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (ends_with(name, length, endings[i]))
+            return true;
+    }
+    for (size_t i = 0; i < sizeof last_words / sizeof *last_words; i++) {
+        if (!ends_with(name, length, last_words[i]))
+            continue;
+
+        const char *word = name + length - strlen(last_words[i]);
+
+        if (word == name || !isalnum((unsigned char)word[-1]) ||
+            (isupper((unsigned char)word[0]) && islower((unsigned char)word[-1])))
+            return true;
+    }
+    return false;
+}
+
+/* Masks a value within a script, a URL or JSON, and returns what follows it. */
+static const char *mask_value(FILE *out, const char *value)
+{
+    fputs(MASK, out);
+    if (*value == '"' || *value == '\'') {
+        const char *closing = strchr(value + 1, *value);
+
+        return closing ? closing + 1 : value + strlen(value);
+    }
+    return value + strcspn(value, BLANKS "&;\"'");
+}
+
+/* `rest` follows "://". */
+static const char *mask_url_password(FILE *out, const char *rest)
+{
+    const char *at = memrchr(rest, '@', strcspn(rest, BLANKS "/"));
+    const char *colon = at ? memchr(rest, ':', (size_t)(at - rest)) : NULL;
+
+    if (!at || (!colon && at - rest < SHORTEST_TOKEN))
+        return rest;
+    fprintf(out, "%.*s" MASK, colon ? (int)(colon + 1 - rest) : 0, rest);
+    return at;
+}
+
+/* Writes an argument, which may be a whole script. Returns whether the next one is a secret. */
+static bool write_masked(FILE *out, const char *argument)
+{
+    for (const char *at = argument; *at;) {
+        size_t length = strspn(at, ALPHANUMERIC "_.-");
+        const char *after = at + length;
+
+        if (length == 0) {
+            fputc(*at++, out);
+            continue;
+        }
+        fwrite(at, 1, length, out);
+        if (strncmp(after, "://", 3) == 0) {
+            fputs("://", out);
+            at = mask_url_password(out, after + 3);
+            continue;
+        }
+
+        bool takes_next_word = at[0] == '-' || ends_with(at, length, "bearer");
+        size_t gap = strspn(after, takes_next_word ? BLANKS "=" : "=");
+
+        if (after[*after == '"'] == ':')
+            gap = (*after == '"') + 1 + strspn(after + (*after == '"') + 1, BLANKS);
+        if (!names_a_secret(at, length) || (gap == 0 && !(takes_next_word && *after == '\0'))) {
+            at = after;
+            continue;
+        }
+        if (gap == 0)
+            return true;
+        fwrite(after, 1, gap, out);
+        /* An argument that is one option or one header has nothing but the value after it. */
+        if ((at == argument && (*after == '=' || *after == ':')) ||
+            ends_with(at, length, "authorization")) {
+            fputs(MASK, out);
+            at = after + gap + (at == argument ? strlen(after + gap) : strcspn(after + gap, "\"'"));
+        } else {
+            at = mask_value(out, after + gap);
+        }
+    }
+    return false;
+}
+
+static void write_quoted(FILE *out, const char *argument)
+{
+    if (*argument && argument[strspn(argument, ALPHANUMERIC "_@%+=:,./*-")] == '\0') {
+        fputs(argument, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *argument; argument++) {
+        if (*argument == '\'')
+            fputs("'\\'", out);
+        fputc(*argument, out);
+    }
+    fputc('\'', out);
+}
+
+static void write_argument(FILE *out, const char *argument, bool *is_secret)
+{
+    char *masked = NULL;
+    size_t size;
+
+    if (*is_secret && strncmp(argument, "--", 2) != 0) {
+        fputs(MASK, out);
+        *is_secret = false;
+        return;
+    }
+
+    FILE *masking = or_die(open_memstream(&masked, &size));
+
+    *is_secret = write_masked(masking, argument);
+    fclose(masking);
+    write_quoted(out, or_die(masked));
+    free(masked);
+}
+
+char *command_to_text(const uint8_t *arguments, size_t length)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = or_die(open_memstream(&text, &size));
+    bool is_secret = false;
+
+    for (size_t at = 0; at < length;) {
+        char *argument = text_from_bytes(arguments + at, length - at);
+
+        if (at > 0)
+            fputc(' ', out);
+        write_argument(out, argument, &is_secret);
+        at += strlen(argument) + 1;
+        free(argument);
+    }
+    fclose(out);
+    return or_die(text);
+}
+
+char *command_name(const uint8_t *arguments, size_t length)
+{
+    char *name = text_from_bytes(arguments, length);
+
+    /* A program that has set its title has its options in here too. */
+    name[strcspn(name, BLANKS)] = '\0';
+
+    const char *last = basename(name);
+
+    return memmove(name, last, strlen(last) + 1);
+}

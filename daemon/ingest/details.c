@@ -1,0 +1,266 @@
+#include "daemon/ingest/details.h"
+
+#include <string.h>
+
+#include "daemon/ingest/functions.h"
+#include "daemon/ingest/names.h"
+#include "daemon/store/matrix.h"
+#include "daemon/store/sql.h"
+#include "proto/encoder.h"
+
+#define CACHE_SLOTS 32768
+
+/* The columns of each are those that `describe` fills, after the id and the process. */
+static const struct table {
+    size_t width;
+    const char *insert;
+    const char *last_id;
+} tables[RECORD_KIND_END] = {
+#define TABLE(name, width, columns)                                                                \
+    {                                                                                              \
+        width,                                                                                     \
+            "INSERT OR FAIL INTO " name " SELECT c0, c1, c2, c3, c4, c5, c6" columns               \
+            " FROM matrix",                                                                        \
+            "SELECT max(detail) FROM " name                                                        \
+    }
+    [RECORD_CALL] = TABLE("call_details", 16, ", c7, c8, c9, c10, c11, c12, c13, c14, c15"),
+    [RECORD_LOCK] = TABLE("lock_details", 7, ""),
+    [RECORD_KERNEL] =
+        TABLE("kernel_details", 17, ", c7, c8, c9, c10, c11, c12, c13, c14, c15, c16"),
+    [RECORD_BARRIER] = TABLE("barrier_details", 9, ", c7, c8"),
+    [RECORD_COPY] = TABLE("copy_details", 9, ", c7, c8"),
+};
+
+/* A detail that has dropped out of here is merely stored again. */
+static struct cached {
+    int64_t process_id;
+    int64_t id;
+    uint64_t header;
+    uint64_t payload[RECORD_MAX_WORDS - SPAN_LEAD_WORDS];
+} cache[CACHE_SLOTS];
+
+static bool cache_in_use;
+static int64_t last_ids[RECORD_KIND_END];
+
+void details_reset(void)
+{
+    if (cache_in_use)
+        memset(cache, 0, sizeof cache);
+    cache_in_use = false;
+    memset(last_ids, 0, sizeof last_ids);
+}
+
+static bool gpu_is_known(const struct source *source, uint32_t gpu)
+{
+    return gpu < source->gpu_count;
+}
+
+static bool operation_is_sound(const struct source *source, const struct operation_record *record)
+{
+    if (record->header.code >= OPERATION_STATES)
+        return false;
+    if (record->header.kind == RECORD_COPY)
+        return record->copy.direction < COPY_DIRECTIONS &&
+               (record->place.gpu == NO_GPU || gpu_is_known(source, record->place.gpu)) &&
+               (record->copy.peer_gpu == NO_GPU || gpu_is_known(source, record->copy.peer_gpu));
+    if (!gpu_is_known(source, record->place.gpu))
+        return false;
+    if (record->header.kind == RECORD_BARRIER)
+        return record->barrier.kind < BARRIER_KINDS;
+    return record->kernel.symbol == NO_SYMBOL || record->kernel.symbol < source->symbol_count;
+}
+
+static bool is_sound(const struct source *source, const union record *record)
+{
+    switch (record->header.kind) {
+    case RECORD_CALL:
+        return record->header.code < FUNCTION_COUNT;
+    case RECORD_LOCK:
+        return record->header.code < LOCK_OPERATION_COUNT;
+    case RECORD_QUEUE:
+        return gpu_is_known(source, record->span.queue.gpu);
+    default:
+        return !record_is_operation(record->header.kind) ||
+               operation_is_sound(source, &record->operation);
+    }
+}
+
+int details_unpack(const struct source *source, const Gtrace__Columns *group,
+                   struct detail *details, size_t capacity)
+{
+    uint32_t lead = record_lead_words(group->kind);
+    size_t count = 0;
+
+    for (size_t at = 0; at < group->n_details; count++) {
+        if (count == capacity)
+            return -1;
+
+        union record *record = &details[count].record;
+
+        record->words[0] = group->details[at++];
+        if (record->header.kind != group->kind || !record_header_is_sound(record->header))
+            return -1;
+
+        size_t words = record->header.words - lead;
+
+        if (words > group->n_details - at)
+            return -1;
+        memcpy(&record->words[lead], &group->details[at], words * sizeof(uint64_t));
+        at += words;
+        if (!is_sound(source, record) ||
+            (!record_is_operation(group->kind) && record->header.tid != details->record.header.tid))
+            return -1;
+    }
+    return (int)count;
+}
+
+/* Fills a row from left to right. */
+struct filler {
+    int64_t *row;
+    size_t column;
+};
+
+static void put(struct filler *filler, uint64_t value)
+{
+    filler->row[filler->column++] = (int64_t)value;
+}
+
+static void put_if(struct filler *filler, bool present, uint64_t value)
+{
+    if (!present)
+        matrix_set_null(filler->row, filler->column);
+    put(filler, value);
+}
+
+static void put_gpu(struct filler *filler, const struct source *source, uint32_t gpu)
+{
+    put_if(filler, gpu != NO_GPU, gpu != NO_GPU ? (uint64_t)source->gpu_ids[gpu] : 0);
+}
+
+static void describe_call(struct filler *filler, const struct span_record *record)
+{
+    put(filler, (uint64_t)functions_call_id(record->header.code));
+    put_if(filler, functions_has_result(record->header.code), record->call.result);
+    for (size_t i = 0; i < CALL_MAX_ARGUMENTS; i++)
+        put_if(filler, CALL_WORDS(i) < record->header.words, record->call.arguments[i]);
+}
+
+static void describe_lock(struct filler *filler, const struct span_record *record)
+{
+    put(filler, (uint64_t)functions_lock_id(record->header.code));
+    put(filler, (uint64_t)(int64_t)record->lock.result);
+    put(filler, record->lock.address);
+    put(filler, record->lock.contended != 0);
+    put_if(filler, record->lock.holder_tid != 0, record->lock.holder_tid);
+}
+
+static void describe_kernel(struct filler *filler, const struct source *source,
+                            const struct kernel_payload *kernel)
+{
+    bool named = kernel->symbol != NO_SYMBOL;
+
+    put_if(filler, named, named ? (uint64_t)source->symbols[kernel->symbol].symbol_id : 0);
+    put(filler, kernel->lds_bytes);
+    put(filler, kernel->scratch_bytes);
+    for (size_t i = 0; i < 3; i++)
+        put(filler, kernel->grid[i]);
+    for (size_t i = 0; i < 3; i++)
+        put(filler, kernel->workgroup[i]);
+}
+
+static void describe_operation(struct filler *filler, struct source *source,
+                               const struct operation_record *record)
+{
+    put(filler, record->header.tid);
+    put(filler, record->header.code);
+    put_gpu(filler, source, record->place.gpu);
+    put_if(filler, record->place.signal != 0, record->place.signal);
+    if (record->header.kind == RECORD_COPY) {
+        put(filler, record->copy.direction);
+        put(filler, record->copy.bytes);
+        put_gpu(filler, source, record->copy.peer_gpu);
+        return;
+    }
+    put(filler, (uint64_t)names_queue_id(source, record->place.queue, record->place.gpu));
+    put(filler, record->place.header);
+    if (record->header.kind == RECORD_KERNEL)
+        describe_kernel(filler, source, &record->kernel);
+    else
+        put(filler, record->barrier.kind);
+}
+
+static void describe(struct matrix *matrix, struct source *source, const struct detail *detail)
+{
+    struct filler filler = {matrix_add_row(matrix), 0};
+
+    put(&filler, (uint64_t)detail->id);
+    put(&filler, (uint64_t)source->process_id);
+    if (detail->record.header.kind == RECORD_CALL)
+        describe_call(&filler, &detail->record.span);
+    else if (detail->record.header.kind == RECORD_LOCK)
+        describe_lock(&filler, &detail->record.span);
+    else
+        describe_operation(&filler, source, &detail->record.operation);
+}
+
+static struct total *total_of(struct source *source, const union record *record)
+{
+    switch (record->header.kind) {
+    case RECORD_CALL:
+        return &source->calls[record->header.code];
+    case RECORD_LOCK:
+        return &source->locks[record->header.code];
+    case RECORD_KERNEL:
+        if (record->operation.kernel.symbol == NO_SYMBOL)
+            return &source->unnamed_kernels;
+        return &source->symbols[record->operation.kernel.symbol].total;
+    default:
+        return NULL;
+    }
+}
+
+/* Returns whether the detail is new. */
+static bool find_id(const struct source *source, struct detail *detail)
+{
+    union record key = {.header = detail->record.header};
+    uint32_t kind = key.header.kind;
+    const uint64_t *payload = &detail->record.words[record_lead_words(kind)];
+    size_t words = key.header.words - record_lead_words(kind);
+
+    /* A span's thread is its batch's, so threads share details. */
+    if (!record_is_operation(kind))
+        key.header.tid = 0;
+
+    struct cached *cached =
+        &cache[detail_hash(key.words[0] + (uint64_t)source->process_id, payload, words) %
+               CACHE_SLOTS];
+    bool known = cached->process_id == source->process_id && cached->header == key.words[0] &&
+                 memcmp(cached->payload, payload, words * sizeof *payload) == 0;
+
+    if (!known) {
+        cached->process_id = source->process_id;
+        cached->id = ++last_ids[kind];
+        cached->header = key.words[0];
+        memcpy(cached->payload, payload, words * sizeof *payload);
+    }
+    detail->id = cached->id;
+    return !known;
+}
+
+void details_intern(struct source *source, struct detail *details, size_t count)
+{
+    static int64_t cells[BATCH_MAX_ROWS * (MATRIX_MAX_WIDTH + 1)];
+    uint32_t kind = details->record.header.kind;
+    const struct table *table = &tables[kind];
+    struct matrix matrix = {cells, table->width, 0};
+
+    if (table->insert && last_ids[kind] == 0)
+        last_ids[kind] = sql_number(SQL(table->last_id, NO_VALUES));
+    cache_in_use = true;
+    for (struct detail *detail = details; detail < details + count; detail++) {
+        detail->total = total_of(source, &detail->record);
+        if (table->insert && find_id(source, detail))
+            describe(&matrix, source, detail);
+    }
+    matrix_feed(&matrix, table->insert);
+}

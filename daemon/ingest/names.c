@@ -1,0 +1,100 @@
+#include "daemon/ingest/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/host.h"
+#include "daemon/ingest/demangle.h"
+#include "daemon/ingest/text.h"
+#include "daemon/log.h"
+#include "daemon/store/sql.h"
+#include "proto/frame.h"
+
+#define DESCRIPTOR_SUFFIX ".kd"
+
+const char *names_take_gpu(struct source *source, const Gtrace__Gpu *gpu)
+{
+    char pci[32];
+
+    if (gpu->number < source->gpu_count)
+        return NULL;
+    if (gpu->number > source->gpu_count || gpu->number >= ARENA_MAX_GPUS)
+        return "a GPU is out of sequence, or there are too many";
+    if (strlen(gpu->arch) > LABEL_MAX_BYTES || strlen(gpu->uuid) > LABEL_MAX_BYTES)
+        return "a GPU's name is too long";
+
+    char *arch = text_from_bytes(gpu->arch, LABEL_MAX_BYTES);
+    char *uuid = text_from_bytes(gpu->uuid, LABEL_MAX_BYTES);
+
+    snprintf(pci, sizeof pci, "%04x:%02x:%02x.%x", gpu->domain, gpu->bdf >> 8 & 0xff,
+             gpu->bdf >> 3 & 0x1f, gpu->bdf & 7);
+    sql_run(SQL("INSERT OR IGNORE INTO gpu_rows (host, pci, arch, uuid) VALUES (?1, ?2, ?3, ?4)",
+                TEXT(host_name()), TEXT(pci), TEXT(arch), TEXT(uuid)));
+    source->gpu_ids[source->gpu_count++] = sql_number(
+        SQL("SELECT gpu_id FROM gpu_rows WHERE host = ?1 AND pci = ?2 AND arch = ?3 AND uuid = ?4",
+            TEXT(host_name()), TEXT(pci), TEXT(arch), TEXT(uuid)));
+    free(arch);
+    free(uuid);
+    return NULL;
+}
+
+static int64_t find_or_add_symbol(const char *text, const Gtrace__Symbol *symbol)
+{
+    struct sql_value vgprs = INT_IF(symbol->has_vgprs, symbol->vgprs);
+    struct sql_value sgprs = INT_IF(symbol->has_sgprs, symbol->sgprs);
+    int64_t id = sql_number(
+        SQL("SELECT symbol_id FROM symbol_rows WHERE symbol = ?1 AND vgprs IS ?2 AND sgprs IS ?3",
+            TEXT(text), vgprs, sgprs));
+
+    if (id != 0)
+        return id;
+
+    char *demangled = demangle(text);
+    char *name = text_from_bytes(demangled, strlen(demangled));
+    char *short_name = demangle_shorten(name);
+
+    id = sql_insert(SQL("INSERT INTO symbol_rows (symbol, vgprs, sgprs, name, short_name)"
+                        " VALUES (?1, ?2, ?3, ?4, ?5)",
+                        TEXT(text), vgprs, sgprs, TEXT(name), TEXT(short_name)));
+    free(demangled);
+    free(name);
+    free(short_name);
+    return id;
+}
+
+const char *names_take_symbol(struct source *source, const Gtrace__Symbol *symbol)
+{
+    if (symbol->number < source->symbol_count)
+        return NULL;
+    if (symbol->number > source->symbol_count || symbol->number >= ARENA_MAX_SYMBOLS)
+        return "a kernel's name is out of sequence, or there are too many";
+    if (symbol->name.len > SYMBOL_MAX_BYTES)
+        return "a kernel's name is too long";
+
+    char *text = text_from_bytes(symbol->name.data, symbol->name.len);
+    char *suffix = strrchr(text, '.');
+
+    if (suffix && strcmp(suffix, DESCRIPTOR_SUFFIX) == 0)
+        *suffix = '\0';
+    source->symbols = grow_array(source->symbols, &source->symbol_capacity,
+                                 source->symbol_count + 1, sizeof *source->symbols);
+    source->symbols[source->symbol_count++].symbol_id = find_or_add_symbol(text, symbol);
+    free(text);
+    return NULL;
+}
+
+int64_t names_queue_id(struct source *source, uint32_t queue, uint32_t gpu)
+{
+    if (queue == source->last_queue && source->last_queue_id != 0)
+        return source->last_queue_id;
+    source->last_queue = queue;
+    source->last_queue_id =
+        sql_number(SQL("SELECT queue_id FROM queue_rows WHERE process_id = ?1 AND number = ?2",
+                       INT(source->process_id), INT(queue)));
+    if (source->last_queue_id == 0)
+        source->last_queue_id = sql_insert(
+            SQL("INSERT INTO queue_rows (process_id, number, gpu_id) VALUES (?1, ?2, ?3)",
+                INT(source->process_id), INT(queue), INT(source->gpu_ids[gpu])));
+    return source->last_queue_id;
+}

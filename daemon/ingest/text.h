@@ -1,0 +1,10 @@
+#ifndef GTRACE_DAEMON_INGEST_TEXT_H
+#define GTRACE_DAEMON_INGEST_TEXT_H
+
+#include <stddef.h>
+
+/* Copies up to `length` bytes, or to a NUL, with '?' for each byte that is not UTF-8, on which
+ * SQLite's clients would fail. The caller frees it. */
+char *text_from_bytes(const void *bytes, size_t length);
+
+#endif

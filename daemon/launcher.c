@@ -1,0 +1,204 @@
+#include "daemon/launcher.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/ending.h"
+#include "daemon/log.h"
+#include "daemon/recorder.h"
+#include "daemon/runs.h"
+#include "daemon/store/sql.h"
+#include "daemon/strays.h"
+#include "daemon/summary.h"
+
+#define WORKING_INTERVAL_NS (250 * NS_PER_MS)
+/* A dead process's memory can be pinned for a moment, by a reader of /proc for one. */
+#define RELEASE_PATIENCE_NS NS_PER_SECOND
+
+struct launcher {
+    LIST_ENTRY(launcher) link;
+    struct connection *connection;
+    char token[TOKEN_LENGTH + 1];
+    int64_t run_id;
+    enum { LAUNCHER_RUNNING, LAUNCHER_FINISHING, LAUNCHER_ANSWERED } phase;
+    bool caught_up;
+    Gtrace__Finish finish;
+    uint64_t finished_at;
+    uint64_t answered_at;
+};
+
+static LIST_HEAD(, launcher) launchers;
+
+static struct launch launch_of(const struct launcher *launcher)
+{
+    return (struct launch){launcher->token, launcher->connection->peer.uid};
+}
+
+static bool is_short(const char *label)
+{
+    return !label || strlen(label) <= LABEL_MAX_BYTES;
+}
+
+const char *launcher_begin(struct connection *connection, const Gtrace__Begin *begin)
+{
+    Gtrace__Begun begun = GTRACE__BEGUN__INIT;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+
+    if (begin->protocol != PROTOCOL_VERSION)
+        return "gtrace-attach and gtraced are of different versions";
+    if (!token_is_sound(begin->token))
+        return "its token is malformed";
+    if (begin->command.len > COMMAND_MAX_BYTES || !is_short(begin->name) || !is_short(begin->job))
+        return "its command, name or job is too long";
+
+    struct launcher *launcher = or_die(calloc(1, sizeof *launcher));
+
+    launcher->connection = connection;
+    memcpy(launcher->token, begin->token, TOKEN_LENGTH);
+    launcher->run_id = runs_begin(launch_of(launcher), begin);
+    LIST_INSERT_HEAD(&launchers, launcher, link);
+    connection->launcher = launcher;
+    begun.run_id = launcher->run_id;
+    begun.database = (char *)recorder_database();
+    reply.body_case = GTRACE__REPLY__BODY_BEGUN;
+    reply.begun = &begun;
+    if (!sql_failed())
+        connection_send(connection, &reply);
+    recorder_hurry();
+    return NULL;
+}
+
+const char *launcher_finish(struct launcher *launcher, const Gtrace__Finish *finish)
+{
+    if (launcher->phase != LAUNCHER_RUNNING)
+        return "it sent a message out of turn";
+    launcher->phase = LAUNCHER_FINISHING;
+    launcher->finish = *finish;
+    launcher->finished_at = launcher->answered_at = clock_ns(CLOCK_MONOTONIC);
+    recorder_start_finishing();
+    return NULL;
+}
+
+static void discard(struct launcher *launcher)
+{
+    launcher->connection->launcher = NULL;
+    LIST_REMOVE(launcher, link);
+    free(launcher);
+}
+
+static void end_launch(const struct launcher *launcher)
+{
+    bool finished = launcher->phase == LAUNCHER_FINISHING;
+
+    recorder_begin();
+    if (finished)
+        runs_take_status(launch_of(launcher), launcher->run_id, &launcher->finish);
+    runs_end_launch(launch_of(launcher), launcher->run_id,
+                    recorder_is_private() && (!finished || launcher->finish.descendants_remain));
+}
+
+void launcher_disconnect(struct launcher *launcher)
+{
+    if (launcher->phase != LAUNCHER_ANSWERED) {
+        end_launch(launcher);
+        recorder_watch_unattended();
+    }
+    discard(launcher);
+}
+
+void launchers_forget(void)
+{
+    for (struct launcher *launcher = LIST_FIRST(&launchers), *next; launcher; launcher = next) {
+        struct connection *connection = launcher->connection;
+
+        next = LIST_NEXT(launcher, link);
+        discard(launcher);
+        connection_close(connection);
+    }
+}
+
+static bool awaits_salvage(const struct launcher *launcher, uint64_t now)
+{
+    bool patient = now < launcher->finished_at + RELEASE_PATIENCE_NS;
+    bool waiting = false;
+    struct process *process;
+
+    TAILQ_FOREACH (process, &processes, link) {
+        if (strcmp(process->launch, launcher->token) != 0)
+            continue;
+
+        bool dead = !launcher->finish.descendants_remain || process->ns_pid == launcher->finish.pid;
+
+        ending_check(process);
+        waiting |= process->phase == PROCESS_SALVAGING ||
+                   (process->phase == PROCESS_RUNNING && dead && patient);
+    }
+    return waiting;
+}
+
+static void send_working(struct launcher *launcher, uint64_t now)
+{
+    Gtrace__Working working = GTRACE__WORKING__INIT;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+
+    reply.body_case = GTRACE__REPLY__BODY_WORKING;
+    reply.working = &working;
+    connection_send(launcher->connection, &reply);
+    launcher->answered_at = now;
+}
+
+/* Returns false if the commit failed, and every launcher has been forgotten. */
+static bool answer(struct launcher *launcher)
+{
+    struct connection *connection = launcher->connection;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+
+    strays_reap();
+    end_launch(launcher);
+    if (launcher->finish.descendants_remain)
+        recorder_watch_unattended();
+    if (!recorder_commit())
+        return false;
+    launcher->phase = LAUNCHER_ANSWERED;
+    reply.body_case = GTRACE__REPLY__BODY_SUMMARY;
+    reply.summary = summary_make(launcher->run_id);
+    /* So that the file is finished by the time that the last launcher returns. */
+    recorder_stop_if_done(connection);
+    connection_send(connection, &reply);
+    summary_free(reply.summary);
+    connection_close(connection);
+    return true;
+}
+
+static struct launcher *find_ready(uint64_t now, bool *any_waiting)
+{
+    struct launcher *launcher;
+
+    *any_waiting = false;
+    LIST_FOREACH (launcher, &launchers, link) {
+        if (launcher->phase != LAUNCHER_FINISHING)
+            continue;
+        if (launcher->caught_up && !awaits_salvage(launcher, now))
+            break;
+        if (now > launcher->answered_at + WORKING_INTERVAL_NS)
+            send_working(launcher, now);
+        *any_waiting = true;
+    }
+    return launcher;
+}
+
+bool launchers_tend(void)
+{
+    struct launcher *launcher;
+    bool any_waiting;
+
+    /* A short-lived process may be long gone, and not yet even accepted. */
+    LIST_FOREACH (launcher, &launchers, link)
+        launcher->caught_up = launcher->phase == LAUNCHER_FINISHING;
+    connections_catch_up();
+    while ((launcher = find_ready(clock_ns(CLOCK_MONOTONIC), &any_waiting))) {
+        if (!answer(launcher))
+            return false;
+    }
+    return any_waiting;
+}

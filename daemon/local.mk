@@ -1,0 +1,53 @@
+# All but main.c is a library, for the tests and fuzzers.
+noinst_LIBRARIES += daemon/libdaemon.a
+daemon_libdaemon_a_SOURCES = \
+	daemon/schema.h \
+	daemon/connection.c daemon/connection.h \
+	daemon/ending.c daemon/ending.h \
+	daemon/holding.c daemon/holding.h \
+	daemon/host.c daemon/host.h \
+	daemon/launcher.c daemon/launcher.h \
+	daemon/log.c daemon/log.h \
+	daemon/process.c daemon/process.h \
+	daemon/recorder.c daemon/recorder.h \
+	daemon/requests.c daemon/requests.h \
+	daemon/runs.c daemon/runs.h \
+	daemon/salvage.c daemon/salvage.h \
+	daemon/service.c daemon/service.h \
+	daemon/strays.c daemon/strays.h \
+	daemon/stream.c daemon/stream.h \
+	daemon/summary.c daemon/summary.h \
+	daemon/ingest/source.h \
+	daemon/ingest/accounts.c daemon/ingest/accounts.h \
+	daemon/ingest/batch.c daemon/ingest/batch.h \
+	daemon/ingest/calibration.c daemon/ingest/calibration.h \
+	daemon/ingest/command.c daemon/ingest/command.h \
+	daemon/ingest/demangle.c daemon/ingest/demangle.h \
+	daemon/ingest/details.c daemon/ingest/details.h \
+	daemon/ingest/functions.c daemon/ingest/functions.h \
+	daemon/ingest/names.c daemon/ingest/names.h \
+	daemon/ingest/text.c daemon/ingest/text.h \
+	daemon/store/claim.c daemon/store/claim.h \
+	daemon/store/matrix.c daemon/store/matrix.h \
+	daemon/store/sql.c daemon/store/sql.h \
+	daemon/store/store.c daemon/store/store.h
+nodist_daemon_libdaemon_a_SOURCES = daemon/schema.c
+
+# libev's watcher macros pun types, by design.
+daemon_cflags = $(AM_CFLAGS) $(SANITIZE) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) -fno-strict-aliasing
+daemon_libs = daemon/libdaemon.a proto/libproto.a $(PROTOBUF_C_LIBS) $(SQLITE_LIBS) \
+	$(SYSTEMD_LIBS) $(EV_LIBS) $(IBERTY_LIBS) $(UNISTRING_LIBS) -lpthread
+daemon_libdaemon_a_CFLAGS = $(daemon_cflags)
+
+sbin_PROGRAMS += daemon/gtraced
+daemon_gtraced_SOURCES = daemon/main.c
+daemon_gtraced_CFLAGS = $(daemon_cflags)
+daemon_gtraced_LDADD = $(daemon_libs)
+
+daemon/schema.c: schema.sql
+	$(AM_V_GEN)$(MKDIR_P) daemon && { \
+	    echo '#include "daemon/schema.h"'; echo 'const char schema_sql[] ='; \
+	    $(SED) 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $(top_srcdir)/schema.sql; echo ';'; } >$@
+
+CLEANFILES += daemon/schema.c
+dist_pkgdata_DATA = schema.sql

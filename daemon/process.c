@@ -1,0 +1,239 @@
+#include "daemon/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "daemon/ending.h"
+#include "daemon/host.h"
+#include "daemon/ingest/accounts.h"
+#include "daemon/ingest/command.h"
+#include "daemon/ingest/names.h"
+#include "daemon/log.h"
+#include "daemon/recorder.h"
+#include "daemon/requests.h"
+#include "daemon/runs.h"
+#include "daemon/store/sql.h"
+#include "daemon/strays.h"
+
+/* A process whose turn is slow in coming is told that the daemon is at work, so that it waits. */
+#define REASSURANCE_SECONDS 0.2
+
+struct process_list processes = TAILQ_HEAD_INITIALIZER(processes);
+
+static void insert_row(struct process *process, const Gtrace__Hello *hello)
+{
+    struct source *source = &process->source;
+    char *command = command_to_text(hello->command.data, hello->command.len);
+
+    source->process_id = sql_insert(SQL(
+        "INSERT INTO process_rows (run_id, token, launch, host, pid, ns_pid, ppid, uid, rank,"
+        " command, start_ns, last_seen_ns) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
+        " ?11)",
+        INT(source->run_id), TEXT(hello->token), TEXT(hello->launch), TEXT(host_name()),
+        INT(source->pid), INT(hello->ns_pid), INT(hello->ppid), INT(process->uid),
+        INT_IF(hello->has_rank, hello->rank), TEXT(command),
+        INT(source_instant(source, hello->start_ns))));
+    free(command);
+}
+
+/* It may have been given up for lost. */
+static void resume_row(struct process *process)
+{
+    const struct source *source = &process->source;
+
+    strays_remove(source->process_id);
+    sql_run(SQL("UPDATE process_rows SET ended = NULL, end_ns = NULL WHERE process_id = ?1",
+                INT(source->process_id)));
+    accounts_recover(source, BECAUSE_ARENA_GONE);
+    streams_load(&process->streams, source);
+}
+
+static struct process *enter(const Gtrace__Hello *hello, struct ucred owner, int64_t process_id)
+{
+    struct process *process = or_die(calloc(1, sizeof *process));
+    struct source *source = &process->source;
+
+    memcpy(process->token, hello->token, TOKEN_LENGTH);
+    memcpy(process->launch, hello->launch, TOKEN_LENGTH);
+    process->uid = owner.uid;
+    process->ns_pid = hello->ns_pid;
+    source->process_id = process_id;
+    source->pid = owner.pid;
+    source->clock.uses_tsc = hello->has_start_ticks;
+    source->clock.birth = (struct clock_pair){hello->start_ticks, hello->start_ns};
+    runs_describe(runs_join((struct launch){hello->launch, owner.uid}, hello), source);
+    source->last_seen_ns = source_instant(source, hello->start_ns);
+    if (process_id)
+        resume_row(process);
+    else
+        insert_row(process, hello);
+    runs_settle(source->run_id);
+    TAILQ_INSERT_TAIL(&processes, process, link);
+    calibration_sample();
+    return process;
+}
+
+/* `*found` is NULL if the process has been salvaged already, or something is wrong. */
+static const char *find_or_enter(const Gtrace__Hello *hello, struct ucred owner,
+                                 struct process **found)
+{
+    *found = NULL;
+    if (!hello || hello->protocol != PROTOCOL_VERSION)
+        return "its shim is of another version of gtrace";
+    if (!token_is_sound(hello->token) || !token_is_sound(hello->launch) ||
+        hello->command.len > COMMAND_MAX_BYTES)
+        return "its token is malformed, or its command too long";
+    TAILQ_FOREACH (*found, &processes, link) {
+        if ((*found)->uid == owner.uid && strcmp((*found)->token, hello->token) == 0)
+            return NULL;
+    }
+
+    int64_t id = sql_number(SQL("SELECT iif(salvaged, -1, process_id) FROM process_rows"
+                                " WHERE token = ?1 AND uid = ?2",
+                                TEXT(hello->token), INT(owner.uid)));
+
+    if (id >= 0)
+        *found = enter(hello, owner, id);
+    return NULL;
+}
+
+const char *process_adopt(struct holding *holding)
+{
+    struct process *process;
+
+    if (holding->process)
+        return NULL;
+
+    const char *problem = find_or_enter(holding_read_hello(holding), holding->owner, &process);
+
+    if (sql_failed())
+        return requests_try_later;
+    if (process && !process->holding && process->phase == PROCESS_RUNNING) {
+        process->holding = holding;
+        holding->process = process;
+        ending_check(process);
+        return NULL;
+    }
+    holding_release(holding);
+    return process ? "it sent a second trace buffer" : problem;
+}
+
+const char *process_greet(struct connection *connection, const Gtrace__Hello *hello)
+{
+    struct process *process;
+    const char *problem = find_or_enter(hello, connection->peer, &process);
+
+    if (problem)
+        return problem;
+    /* It has ended, and all that the socket still holds is in the arena too. */
+    if (!process || process->phase != PROCESS_RUNNING)
+        return requests_try_later;
+    if (process->connection) {
+        process->connection->process = NULL;
+        connection_close(process->connection);
+    }
+    process->connection = connection;
+    process->welcome_due = true;
+    connection->process = process;
+    return NULL;
+}
+
+const char *process_take(struct process *process, const Gtrace__Request *request)
+{
+    if (process->phase != PROCESS_RUNNING)
+        return requests_try_later;
+    switch (request->body_case) {
+    case GTRACE__REQUEST__BODY_BATCH:
+        return streams_take(&process->streams, &process->source, request->batch);
+    case GTRACE__REQUEST__BODY_COUNTERS:
+        return accounts_take_counters(&process->source, request->counters);
+    case GTRACE__REQUEST__BODY_GPU:
+        return names_take_gpu(&process->source, request->gpu);
+    case GTRACE__REQUEST__BODY_SYMBOL:
+        return names_take_symbol(&process->source, request->symbol);
+    default:
+        return "it sent a message out of turn";
+    }
+}
+
+void process_disconnect(struct process *process)
+{
+    process->connection = NULL;
+    if (process->holding)
+        ending_check(process);
+    else
+        recorder_begin(); /* the commit will make it a stray */
+}
+
+static void discard(struct process *process)
+{
+    if (process->connection) {
+        process->connection->process = NULL;
+        connection_close(process->connection);
+    }
+    if (process->holding)
+        process->holding->process = NULL;
+    ending_unmap(process);
+    TAILQ_REMOVE(&processes, process, link);
+    streams_free(&process->streams);
+    free(process->source.symbols);
+    free(process);
+}
+
+void processes_save(void)
+{
+    struct process *process;
+
+    TAILQ_FOREACH (process, &processes, link) {
+        accounts_flush(&process->source);
+        if (process->phase != PROCESS_SALVAGED)
+            streams_save(&process->streams, &process->source);
+    }
+}
+
+static void answer(struct process *process, ev_tstamp now)
+{
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+
+    if (!process->welcome_due && !process->streams.moved) {
+        if (now < process->answered_at + REASSURANCE_SECONDS)
+            return;
+        process->answered_at = now;
+        if (!process->connection || !connection_has_backlog(process->connection))
+            return;
+    }
+    reply.body_case = process->welcome_due ? GTRACE__REPLY__BODY_WELCOME : GTRACE__REPLY__BODY_ACK;
+    reply.ack = streams_report(&process->streams, process->welcome_due);
+    process->welcome_due = false;
+    process->answered_at = now;
+    if (process->connection)
+        connection_send(process->connection, &reply);
+}
+
+void processes_acknowledge(void)
+{
+    ev_tstamp now = (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
+
+    for (struct process *process = TAILQ_FIRST(&processes), *next; process; process = next) {
+        struct holding *holding = process->holding;
+
+        next = TAILQ_NEXT(process, link);
+        if (process->phase == PROCESS_SALVAGED) {
+            discard(process);
+            holding_release(holding);
+        } else if (!holding && !process->connection) {
+            strays_add(process->source.process_id, (pid_t)process->source.pid);
+            discard(process);
+        } else {
+            answer(process, now);
+        }
+    }
+}
+
+void processes_forget(void)
+{
+    for (struct process *process = TAILQ_FIRST(&processes), *next; process; process = next) {
+        next = TAILQ_NEXT(process, link);
+        discard(process);
+    }
+}

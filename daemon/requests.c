@@ -1,0 +1,50 @@
+#include "daemon/requests.h"
+
+#include "daemon/holding.h"
+#include "daemon/launcher.h"
+#include "daemon/process.h"
+#include "daemon/recorder.h"
+#include "daemon/store/sql.h"
+
+const char requests_try_later[] = "the database cannot be written";
+
+const char *requests_take_arena(struct connection *connection, int fd)
+{
+    const char *problem;
+    struct holding *holding = holding_take(fd, connection->peer, &problem);
+
+    if (!holding)
+        return problem;
+    return recorder_begin() ? process_adopt(holding) : requests_try_later;
+}
+
+static const char *route(struct connection *connection, const Gtrace__Request *request)
+{
+    if (connection->process)
+        return process_take(connection->process, request);
+    if (connection->launcher && request->body_case == GTRACE__REQUEST__BODY_FINISH)
+        return launcher_finish(connection->launcher, request->finish);
+    if (!connection->launcher && request->body_case == GTRACE__REQUEST__BODY_BEGIN)
+        return launcher_begin(connection, request->begin);
+    if (!connection->launcher && request->body_case == GTRACE__REQUEST__BODY_HELLO)
+        return process_greet(connection, request->hello);
+    return "it sent a message out of turn";
+}
+
+const char *requests_take(struct connection *connection, const Gtrace__Request *request)
+{
+    if (recorder_is_broken() && request->body_case == GTRACE__REQUEST__BODY_BEGIN)
+        return "gtraced cannot write to its database; its log says why";
+
+    const char *problem = recorder_begin() ? route(connection, request) : NULL;
+
+    return sql_failed() ? requests_try_later : problem;
+}
+
+void requests_hang_up(struct connection *connection)
+{
+    if (connection->process)
+        process_disconnect(connection->process);
+    if (connection->launcher)
+        launcher_disconnect(connection->launcher);
+}

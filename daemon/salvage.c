@@ -1,0 +1,141 @@
+#include "daemon/salvage.h"
+
+#include <string.h>
+
+#include "daemon/ingest/accounts.h"
+#include "daemon/ingest/names.h"
+#include "proto/encoder.h"
+#include "proto/frame.h"
+
+#define STEP_ROWS (4 * BATCH_MAX_ROWS)
+#define BATCH_COST_ROWS 64 /* what a batch costs however small it is */
+
+static struct encoder encoder;
+
+static bool take_names(const struct arena *arena, struct source *source)
+{
+    static max_align_t memory[2 * (size_t)SYMBOL_MAX_BYTES / sizeof(max_align_t)];
+    struct frame_scratch scratch = {(uint8_t *)memory, sizeof memory, 0};
+    size_t used = arena->names_used;
+    size_t size;
+
+    if (used > ARENA_NAME_BYTES)
+        return false;
+    for (size_t at = 0; at < used; at += size) {
+        if (frame_peek(&arena->names[at], used - at, &size) != FRAME_WHOLE)
+            return false;
+
+        const Gtrace__Request *request =
+            frame_unpack(&gtrace__request__descriptor, &arena->names[at], size, &scratch);
+
+        if (!request ||
+            (request->body_case == GTRACE__REQUEST__BODY_GPU &&
+             names_take_gpu(source, request->gpu)) ||
+            (request->body_case == GTRACE__REQUEST__BODY_SYMBOL &&
+             names_take_symbol(source, request->symbol)))
+            return false;
+    }
+    return true;
+}
+
+/* Returns the cost, in rows. */
+static int take_batch(struct salvage *salvage, struct streams *streams, struct source *source)
+{
+    if (salvage->cursor.chunk == NO_CHUNK) {
+        uint64_t stored = streams_position(streams, salvage->stream);
+        uint64_t freed = salvage->reader.arena->streams[salvage->stream].acknowledged;
+
+        salvage->cursor.position = stored > freed ? stored : freed;
+        streams_skip_to(streams, source, salvage->stream, salvage->cursor.position);
+    }
+
+    int count = encoder_read(&encoder, &salvage->reader, salvage->stream, &salvage->cursor);
+
+    if (count > 0 && streams_take(streams, source, &encoder.batch) == NULL)
+        return count + BATCH_COST_ROWS;
+    salvage->corrupt |= count != 0;
+    salvage->stream++;
+    salvage->cursor = (struct cursor){0};
+    return 1;
+}
+
+static void store_loose(struct salvage *salvage, struct source *source, size_t count)
+{
+    if (count == 0)
+        return;
+    encoder_group(&encoder, count);
+    salvage->corrupt |= !streams_take_loose(source, &encoder.batch);
+}
+
+static void take_open_spans(struct salvage *salvage, struct source *source)
+{
+    for (uint32_t i = 0; i < reader_stream_count(&salvage->reader); i++) {
+        const struct arena_stream *stream = &salvage->reader.arena->streams[i];
+        uint32_t depth = stream_depth(stream->published);
+        size_t count = 0;
+
+        for (; count < depth && count < STREAM_MAX_DEPTH; count++) {
+            if (!record_header_is_sound(stream->open[count].header))
+                break;
+            encoder.records[count] = &stream->open[count];
+        }
+        salvage->corrupt |= count != depth;
+        store_loose(salvage, source, count);
+    }
+}
+
+static bool is_in_flight(const struct reader *reader, const struct arena_flight *flight)
+{
+    return flight->stream < reader_stream_count(reader) &&
+           flight->retired_at > stream_position(reader->arena->streams[flight->stream].published);
+}
+
+/* `submitted` gains those that a kill caught between being launched and being counted. */
+static void take_flights(struct salvage *salvage, struct source *source, uint64_t *submitted)
+{
+    const struct arena *arena = salvage->reader.arena;
+    uint32_t used = arena->flights_used < ARENA_FLIGHTS ? arena->flights_used : ARENA_FLIGHTS;
+    size_t count = 0;
+
+    for (const struct arena_flight *flight = arena->flights; flight < arena->flights + used;
+         flight++) {
+        struct record_header header = flight->record.header;
+
+        if (!is_in_flight(&salvage->reader, flight))
+            continue;
+        if (!record_is_operation(header.kind) || !record_header_is_sound(header)) {
+            salvage->corrupt = true;
+            continue;
+        }
+
+        uint32_t index = header.kind - RECORD_KERNEL;
+
+        submitted[index] += flight->ordinal > arena->streams[flight->stream].submitted[index];
+        encoder.records[count++] = (const union record *)&flight->record;
+        if (count == BATCH_MAX_ROWS) {
+            store_loose(salvage, source, count);
+            count = 0;
+        }
+    }
+    store_loose(salvage, source, count);
+}
+
+bool salvage_step(struct salvage *salvage, struct streams *streams, struct source *source)
+{
+    static struct counters counters;
+
+    if (!salvage->has_names) {
+        salvage->corrupt |= !take_names(salvage->reader.arena, source);
+        salvage->has_names = true;
+    }
+    for (int cost = 0; salvage->stream < reader_stream_count(&salvage->reader);) {
+        if (cost >= STEP_ROWS)
+            return false;
+        cost += take_batch(salvage, streams, source);
+    }
+    reader_count(&salvage->reader, &counters);
+    take_open_spans(salvage, source);
+    take_flights(salvage, source, counters.submitted);
+    accounts_take_counters(source, &counters.message);
+    return true;
+}

@@ -1,0 +1,246 @@
+#include "daemon/store/store.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "daemon/schema.h"
+#include "daemon/store/claim.h"
+#include "daemon/store/matrix.h"
+#include "daemon/store/sql.h"
+
+/* These two are set by schema.sql. */
+#define APPLICATION_ID 0x67747263
+#define FORMAT_VERSION 1
+
+#define OPENING_PATIENCE_MS 2000
+#define MIB (UINT64_C(1) << 20)
+#define LEAST_RESERVE (4 * MIB)
+#define GREATEST_RESERVE (128 * MIB)
+
+struct file_header {
+    char magic[16];
+    uint32_t before[11];
+    uint32_t user_version; /* big-endian, like the next but one */
+    uint32_t between;
+    uint32_t application_id;
+};
+
+static struct {
+    sqlite3 *database;
+    const char *path;
+    bool shared;
+    bool resting;
+    struct stat file;
+    ino_t wal_inode;
+} store;
+
+static bool format_is_known(const char *path, int64_t version)
+{
+    if (version > FORMAT_VERSION)
+        log_message(LOG_ERR,
+                    "cannot use %s: it is from a newer gtrace (format %jd; this one has %d)", path,
+                    (intmax_t)version, FORMAT_VERSION);
+    return version <= FORMAT_VERSION;
+}
+
+/* Without SQLite, which would recover or lock a file in finding out whose it is. */
+static bool is_ours_or_new(const char *path)
+{
+    struct file_header header = {0};
+    struct stat status;
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0) {
+        if (errno == ENOENT)
+            return true;
+        log_message(LOG_ERR, "cannot write to %s: %s", path, strerror(errno));
+        return false;
+    }
+
+    ssize_t length =
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? read(fd, &header, sizeof header) : -1;
+
+    close(fd);
+    if (length == 0)
+        return true;
+    if (memcmp(header.magic, "SQLite format 3", sizeof header.magic) != 0 ||
+        be32toh(header.application_id) != APPLICATION_ID) {
+        log_message(LOG_ERR, "cannot use %s: it is not a gtrace database", path);
+        return false;
+    }
+    return format_is_known(path, be32toh(header.user_version));
+}
+
+static const char *companion(const char *suffix)
+{
+    static char path[PATH_MAX + 8];
+
+    snprintf(path, sizeof path, "%s%s", store.path, suffix);
+    return path;
+}
+
+static ino_t inode_of(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+static bool configure(void)
+{
+    int persist = store.shared;
+
+    sqlite3_busy_timeout(store.database, OPENING_PATIENCE_MS);
+    sqlite3_db_config(store.database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(store.database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_file_control(store.database, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+    matrix_register(store.database);
+
+    int64_t version = sql_number(SQL("PRAGMA user_version", NO_VALUES));
+
+    if (!format_is_known(store.path, version))
+        return false;
+    /* Before WAL, so that the marks are in the file itself. There is nothing yet to keep safe. */
+    if (version == 0) {
+        sql_script("PRAGMA page_size = 16384; PRAGMA synchronous = OFF; BEGIN");
+        sql_script(schema_sql);
+        sql_script("COMMIT");
+    }
+    sql_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+               "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;"
+               "PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;"
+               "BEGIN IMMEDIATE; COMMIT");
+    return !sql_failed();
+}
+
+bool store_open(const char *path, bool shared)
+{
+    store.path = path;
+    store.shared = shared;
+    store.resting = false;
+    if (!is_ours_or_new(path) || !claim_take(path))
+        return false;
+
+    /* SQLite would create the file readable by all. */
+    int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, shared ? 0640 : 0600);
+
+    if (created >= 0)
+        close(created);
+
+    int result =
+        sqlite3_open_v2(path, &store.database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+
+    if (result == SQLITE_OK)
+        sql_attach(store.database);
+    else
+        log_message(LOG_ERR, "cannot open %s: %s", path, sqlite3_errstr(result));
+    if (result != SQLITE_OK || !configure() || stat(path, &store.file) != 0) {
+        sql_detach();
+        sqlite3_close(store.database);
+        store.database = NULL;
+        return false;
+    }
+    store.wal_inode = inode_of(companion("-wal"));
+    return true;
+}
+
+/* Never waits for a reader: what it pins stays in the WAL. */
+static void checkpoint(void)
+{
+    sqlite3_busy_timeout(store.database, 0);
+    sqlite3_wal_checkpoint_v2(store.database, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store.database, OPENING_PATIENCE_MS);
+}
+
+void store_close(void)
+{
+    if (!store.database)
+        return;
+
+    bool replaced = store_was_replaced();
+    bool failed = sql_failed();
+
+    sql_detach();
+    if (!sqlite3_get_autocommit(store.database))
+        sqlite3_exec(store.database, "ROLLBACK", NULL, NULL, NULL);
+    /* If the file was only renamed, this makes it whole under its new name. */
+    if (!store.resting && (replaced || store.shared))
+        checkpoint();
+    if (replaced)
+        sqlite3_db_config(store.database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_busy_timeout(store.database, 0);
+    if (!replaced && !failed && !store.shared)
+        sqlite3_exec(store.database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+    sqlite3_close(store.database);
+    store.database = NULL;
+    /* The old file's WAL would corrupt the new one. */
+    if (replaced && inode_of(companion("-wal")) == store.wal_inode) {
+        unlink(companion("-wal"));
+        unlink(companion("-shm"));
+    }
+}
+
+void store_rest(void)
+{
+    struct stat wal;
+
+    if (store.resting || store_was_replaced())
+        return;
+    checkpoint();
+    store.resting = stat(companion("-wal"), &wal) == 0 && wal.st_size == 0 &&
+                    stat(store.path, &store.file) == 0;
+}
+
+bool store_was_replaced(void)
+{
+    struct stat now;
+
+    if (stat(store.path, &now) != 0)
+        return errno == ENOENT;
+    if (now.st_dev != store.file.st_dev || now.st_ino != store.file.st_ino)
+        return true;
+    return store.resting &&
+           (now.st_size != store.file.st_size || now.st_mtim.tv_sec != store.file.st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != store.file.st_mtim.tv_nsec);
+}
+
+void store_begin(void)
+{
+    store.resting &= sql_failed();
+    sql_run(SQL("BEGIN IMMEDIATE", NO_VALUES));
+}
+
+bool store_commit(void)
+{
+    sql_run(SQL("COMMIT", NO_VALUES));
+    return !sql_failed();
+}
+
+bool store_is_short_of_space(void)
+{
+    struct statvfs disk;
+    struct stat file;
+
+    if (statvfs(store.path, &disk) != 0 || disk.f_blocks == 0 || stat(store.path, &file) != 0)
+        return false;
+
+    uint64_t reserve = disk.f_blocks * disk.f_frsize / 20;
+    /* What is only in the WAL will take as much again in the file. */
+    int64_t owed = sql_number(SQL("PRAGMA page_count", NO_VALUES)) *
+                       sql_number(SQL("PRAGMA page_size", NO_VALUES)) -
+                   file.st_size;
+
+    if (reserve < LEAST_RESERVE)
+        reserve = LEAST_RESERVE;
+    if (reserve > GREATEST_RESERVE)
+        reserve = GREATEST_RESERVE;
+    return disk.f_bavail * disk.f_frsize < reserve + (uint64_t)(owed > 0 ? owed : 0);
+}
