@@ -12,15 +12,17 @@ bin_PROGRAMS =
 sbin_PROGRAMS =
 check_PROGRAMS =
 check_DATA =
+check_LIBRARIES =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy
 
 include proto/local.mk
+include shim/local.mk
+include daemon/local.mk
 include cli/local.mk
-include tests/sim/local.mk
-include tests/apps/local.mk
+include tests/local.mk
 
 distclean-local:
 	rm -rf rocm-include

@@ -11,6 +11,7 @@ AS_CASE([$host], [x86_64-*-linux-gnu], [],
 
 AC_PROG_CC
 AM_PROG_AR
+AC_SUBST([ARFLAGS], [cr])
 AC_PROG_RANLIB
 AC_PROG_SED
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 is missing: install the package pkg-config])])

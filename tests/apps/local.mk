@@ -7,11 +7,16 @@ CLEANFILES += tests/apps/kernels.hsaco tests/apps/hip_workload.o \
 
 if HAVE_GPU_CLANG
 check_DATA += tests/apps/kernels.hsaco
-check_PROGRAMS += tests/apps/hsa_signals
 endif
 
-tests_apps_hsa_signals_SOURCES = tests/apps/hsa_signals.c tests/apps/gpu.c tests/apps/gpu.h
-tests_apps_hsa_signals_LDADD = $(HSA_LIBS)
+check_LIBRARIES += tests/apps/libgpu.a
+tests_apps_libgpu_a_SOURCES = tests/apps/gpu.c tests/apps/gpu.h
+gpu_libs = tests/apps/libgpu.a $(HSA_LIBS) -lpthread
+
+check_PROGRAMS += tests/apps/hsa_calls tests/apps/hsa_signals tests/apps/mutex_wait
+tests_apps_hsa_calls_LDADD = $(gpu_libs)
+tests_apps_hsa_signals_LDADD = $(gpu_libs)
+tests_apps_mutex_wait_LDADD = -lpthread
 
 tests/apps/kernels.hsaco: tests/apps/kernels.cl
 	$(AM_V_GEN)$(MKDIR_P) tests/apps && \

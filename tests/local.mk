@@ -1,0 +1,12 @@
+include tests/sim/local.mk
+include tests/apps/local.mk
+
+# PYTEST_FLAGS picks scenarios, as in: make check PYTEST_FLAGS='-k mutex'
+scenario_environment = GTRACE_BUILD='$(abs_top_builddir)' ROCM6='$(ROCM6)' PYTHONDONTWRITEBYTECODE=1
+
+check-local: $(check_PROGRAMS) $(check_DATA)
+	@test -n '$(PYTEST)' || { echo 'The scenario tests need the package python3-pytest.'; exit 1; }
+	$(scenario_environment) $(PYTEST) -p no:cacheprovider -q -ra $(PYTEST_FLAGS) \
+	    $(top_srcdir)/tests/scenarios
+
+EXTRA_DIST += tests/scenarios

@@ -1,0 +1,39 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import ROCM_5, ROCM_6, Bench  # noqa: E402
+
+
+@pytest.fixture
+def bench():
+    # Not tmp_path, whose names can be too long for a socket.
+    folder = Path(tempfile.mkdtemp(prefix="gtrace-test-")).resolve()
+    made = Bench(folder)
+    yield made
+    try:
+        made.close()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(params=[ROCM_5, ROCM_6], ids=lambda runtime: runtime.name)
+def runtime(request):
+    return request.param
+
+
+@pytest.fixture(params=["doorbell", "index"])
+def cp(request):
+    """The kind of command processor that the simulator plays."""
+    return request.param
+
+
+@pytest.fixture
+def gpu(bench, runtime, cp):
+    """A bench with two GPUs, on each runtime and each kind of command processor."""
+    bench.use_gpu(runtime, gpus=2, cp=cp)
+    return bench
