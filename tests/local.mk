@@ -1,5 +1,9 @@
+TESTS =
+
 include tests/sim/local.mk
 include tests/apps/local.mk
+include tests/bench/local.mk
+include tests/unit/local.mk
 
 # PYTEST_FLAGS picks scenarios, as in: make check PYTEST_FLAGS='-k mutex'
 scenario_environment = GTRACE_BUILD='$(abs_top_builddir)' ROCM6='$(ROCM6)' PYTHONDONTWRITEBYTECODE=1
