@@ -2,8 +2,10 @@ TESTS =
 
 include tests/sim/local.mk
 include tests/apps/local.mk
+include tests/apps/faults/local.mk
 include tests/bench/local.mk
 include tests/unit/local.mk
+include tests/fuzz/local.mk
 
 # PYTEST_FLAGS picks scenarios, as in: make check PYTEST_FLAGS='-k mutex'
 scenario_environment = GTRACE_BUILD='$(abs_top_builddir)' ROCM6='$(ROCM6)' PYTHONDONTWRITEBYTECODE=1
