@@ -111,12 +111,16 @@ static void retry_later(struct session *session)
     session->retry_delay_ms = delay_ms < RETRY_MAX_DELAY_MS ? delay_ms : RETRY_MAX_DELAY_MS;
 }
 
+static bool means_absent(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG || error == ECONNREFUSED ||
+           error == EACCES || error == EPERM;
+}
+
 /* Each of the steps below returns true if it has an event for the caller. */
 
 static bool fail(struct session *session, const char *action, int error, enum session_event *event)
 {
-    bool is_absent = error == ENOENT || error == ECONNREFUSED || error == EACCES;
-
     set_problem(session, alloc_printf("%s %s: %s", action, session->daemon_name,
                                       error == EPERM && session->is_private
                                           ? "its socket belongs to another user"
@@ -124,8 +128,10 @@ static bool fail(struct session *session, const char *action, int error, enum se
     retry_later(session);
     if (error == EAGAIN)
         return false;
-    *event = is_absent && !session->has_connected ? SESSION_ABSENT : SESSION_UNREACHABLE;
-    return !session->has_connected || ++session->failures >= FAILURES_UNTIL_UNREACHABLE;
+    *event = means_absent(error) && !session->has_connected ? SESSION_ABSENT : SESSION_UNREACHABLE;
+    /* A daemon that was there may be restarting, but one that speaks nonsense will do so again. */
+    return !session->has_connected || error == EPROTO ||
+           ++session->failures >= FAILURES_UNTIL_UNREACHABLE;
 }
 
 static bool connect_again(struct session *session, enum session_event *event)
@@ -171,7 +177,7 @@ static bool accept_reply(struct session *session, const Gtrace__Reply *reply,
         *event = SESSION_REFUSED;
         return true;
     default:
-        return fail(session, "cannot understand", EPROTO, event);
+        return fail(session, "cannot talk to", EPROTO, event);
     }
 }
 
@@ -188,7 +194,7 @@ static bool advance(struct session *session, enum session_event *event)
     result = connection_exchange(session->connection, &reply);
     if (result == 0)
         return accept_reply(session, reply, event);
-    return result != -EAGAIN && fail(session, "lost the connection to", -result, event);
+    return result != -EAGAIN && fail(session, "cannot talk to", -result, event);
 }
 
 enum session_event session_wait(struct session *session, int wake_fd, int64_t deadline_ms)
