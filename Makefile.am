@@ -1,7 +1,8 @@
 # One Makefile for the whole tree; each folder adds to it through its local.mk.
 
 service_socket = $(runstatedir)/gtrace/gtraced.sock
-service_database = $(localstatedir)/lib/gtrace/traces.db
+service_folder = $(localstatedir)/lib/gtrace
+service_database = $(service_folder)/traces.db
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir) -I$(top_srcdir) $(HSA_CFLAGS) $(PROTOBUF_C_CFLAGS) \
 	-DSERVICE_SOCKET='"$(service_socket)"' -DSERVICE_DATABASE='"$(service_database)"'
@@ -16,13 +17,20 @@ check_LIBRARIES =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy
+EXTRA_DIST = .ci/run .clang-format .clang-tidy README.md debian docs scripts setup.cfg
 
 include proto/local.mk
 include shim/local.mk
 include daemon/local.mk
 include cli/local.mk
+include systemd/local.mk
+include man/local.mk
 include tests/local.mk
+include scripts/local.mk
+
+# Whole folders are distributed, with whatever Python has left in them.
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 distclean-local:
 	rm -rf rocm-include

@@ -97,6 +97,11 @@ AS_IF([test "$enable_sanitizers" = yes],
 AC_SUBST([SANITIZE])
 AC_SUBST([SANITIZE_SHIM])
 
+AC_ARG_WITH([systemdsystemunitdir],
+    [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+                    [where the units go @<:@PREFIX/lib/systemd/system@:>@])])
+AC_SUBST([systemdsystemunitdir], [${with_systemdsystemunitdir:-'${prefix}/lib/systemd/system'}])
+
 dnl /var/run is a link to /run, and systemd wants the real name.
 AS_IF([test "$localstatedir" = /var && test "$runstatedir" = '${localstatedir}/run'],
       [runstatedir=/run])
