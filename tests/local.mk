@@ -2,6 +2,7 @@ TESTS =
 
 include tests/sim/local.mk
 include tests/apps/local.mk
+include tests/apps/unusual/local.mk
 include tests/apps/faults/local.mk
 include tests/bench/local.mk
 include tests/unit/local.mk
@@ -16,3 +17,4 @@ check-local: $(check_PROGRAMS) $(check_DATA)
 	    $(top_srcdir)/tests/scenarios
 
 EXTRA_DIST += tests/scenarios
+EXTRA_DIST += tests/models
