@@ -12,14 +12,10 @@
 
 enum { COLUMN_ID, COLUMN_START, COLUMN_DURATION, COLUMN_DETAIL, COLUMN_SUBMIT, COLUMN_COUNT };
 
-/* OR FAIL spares SQLite a statement journal; any failure rolls back the transaction anyway. */
-static const char *const inserts[RECORD_KIND_END] = {
-    [RECORD_CALL] = "INSERT OR FAIL INTO call_rows SELECT c0, c1, c2, c3 FROM matrix",
-    [RECORD_LOCK] = "INSERT OR FAIL INTO lock_rows SELECT c0, c1, c2, c3 FROM matrix",
-    [RECORD_STALL] = "INSERT OR FAIL INTO stall_rows SELECT c0, c1, c2 FROM matrix",
-    [RECORD_KERNEL] = "INSERT OR FAIL INTO kernel_rows SELECT c0, c1, c2, c3, c4 FROM matrix",
-    [RECORD_BARRIER] = "INSERT OR FAIL INTO barrier_rows SELECT c0, c1, c2, c3, c4 FROM matrix",
-    [RECORD_COPY] = "INSERT OR FAIL INTO copy_rows SELECT c0, c1, c2, c3, c4 FROM matrix",
+static struct matrix_table tables[RECORD_KIND_END] = {
+    [RECORD_CALL].name = "call_rows",       [RECORD_LOCK].name = "lock_rows",
+    [RECORD_STALL].name = "stall_rows",     [RECORD_KERNEL].name = "kernel_rows",
+    [RECORD_BARRIER].name = "barrier_rows", [RECORD_COPY].name = "copy_rows",
 };
 
 /* One group, with its times as instants. */
@@ -112,7 +108,6 @@ static void store_events(struct events *events, struct source *source, const Gtr
         const struct detail *detail = &details[group->detail[i]];
         int64_t *row = matrix_row(&events->matrix, i);
 
-        row[COLUMN_ID] = batch_id << BATCH_ROW_BITS | (int64_t)i;
         row[COLUMN_START] -= events->first_ns;
         row[COLUMN_DETAIL] = detail->id;
         row[COLUMN_SUBMIT] -= events->first_ns;
@@ -122,7 +117,8 @@ static void store_events(struct events *events, struct source *source, const Gtr
         if (operations)
             source->settled[group->kind - RECORD_KERNEL][detail->record.header.code]++;
     }
-    matrix_feed(&events->matrix, inserts[group->kind]);
+    matrix_row(&events->matrix, 0)[COLUMN_ID] = batch_id << BATCH_ROW_BITS;
+    matrix_append(&events->matrix, &tables[group->kind]);
 }
 
 static void store_thread(const struct source *source, const struct span_record *record)
@@ -171,7 +167,7 @@ static void store_group(struct source *source, const Gtrace__Columns *group, str
         source->last_seen_ns = events.last_ns;
     source->dirty = true;
 
-    if (!inserts[group->kind]) {
+    if (!tables[group->kind].name) {
         store_facts(&events, source, group, details);
     } else if (discard) {
         accounts_lose(source, (struct loss){loss_subject_of(group->kind), BECAUSE_DISK_FULL,

@@ -10,25 +10,19 @@
 
 #define CACHE_SLOTS 32768
 
+#define TABLE(table)                                                                               \
+    {                                                                                              \
+        {.name = table}, "SELECT max(detail) FROM " table                                          \
+    }
+
 /* The columns of each are those that `describe` fills, after the id and the process. */
-static const struct table {
-    size_t width;
-    const char *insert;
+static struct table {
+    struct matrix_table rows;
     const char *last_id;
 } tables[RECORD_KIND_END] = {
-#define TABLE(name, width, columns)                                                                \
-    {                                                                                              \
-        width,                                                                                     \
-            "INSERT OR FAIL INTO " name " SELECT c0, c1, c2, c3, c4, c5, c6" columns               \
-            " FROM matrix",                                                                        \
-            "SELECT max(detail) FROM " name                                                        \
-    }
-    [RECORD_CALL] = TABLE("call_details", 16, ", c7, c8, c9, c10, c11, c12, c13, c14, c15"),
-    [RECORD_LOCK] = TABLE("lock_details", 7, ""),
-    [RECORD_KERNEL] =
-        TABLE("kernel_details", 17, ", c7, c8, c9, c10, c11, c12, c13, c14, c15, c16"),
-    [RECORD_BARRIER] = TABLE("barrier_details", 9, ", c7, c8"),
-    [RECORD_COPY] = TABLE("copy_details", 9, ", c7, c8"),
+    [RECORD_CALL] = TABLE("call_details"),     [RECORD_LOCK] = TABLE("lock_details"),
+    [RECORD_KERNEL] = TABLE("kernel_details"), [RECORD_BARRIER] = TABLE("barrier_details"),
+    [RECORD_COPY] = TABLE("copy_details"),
 };
 
 /* A detail that has dropped out of here is merely stored again. */
@@ -251,16 +245,16 @@ void details_intern(struct source *source, struct detail *details, size_t count)
 {
     static int64_t cells[BATCH_MAX_ROWS * (MATRIX_MAX_WIDTH + 1)];
     uint32_t kind = details->record.header.kind;
-    const struct table *table = &tables[kind];
-    struct matrix matrix = {cells, table->width, 0};
+    struct table *table = &tables[kind];
+    struct matrix matrix = {cells, MATRIX_MAX_WIDTH, 0};
 
-    if (table->insert && last_ids[kind] == 0)
+    if (table->last_id && last_ids[kind] == 0)
         last_ids[kind] = sql_number(SQL(table->last_id, NO_VALUES));
     cache_in_use = true;
     for (struct detail *detail = details; detail < details + count; detail++) {
         detail->total = total_of(source, &detail->record);
-        if (table->insert && find_id(source, detail))
+        if (table->last_id && find_id(source, detail))
             describe(&matrix, source, detail);
     }
-    matrix_feed(&matrix, table->insert);
+    matrix_append(&matrix, &table->rows);
 }

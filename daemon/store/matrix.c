@@ -1,7 +1,9 @@
 #include "daemon/store/matrix.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "daemon/log.h"
 #include "daemon/store/sql.h"
 
 static const struct matrix *current;
@@ -122,11 +124,35 @@ int matrix_register(sqlite3 *database)
     return sqlite3_create_module(database, "matrix", &module, NULL);
 }
 
-void matrix_feed(const struct matrix *matrix, const char *statement)
+/* OR FAIL spares SQLite a statement journal; any failure rolls back the transaction anyway. */
+static char *compose_insert(const char *table, int first_column)
+{
+    sqlite3_stmt *statement =
+        SQL("SELECT printf('INSERT OR FAIL INTO %s (%s) SELECT %s FROM matrix', ?1,"
+            " group_concat(name), group_concat('c' || cid)) FROM pragma_table_info(?1)"
+            " WHERE cid >= ?2",
+            TEXT(table), INT(first_column));
+    char *text = sql_next(statement) ? or_die(strdup(sql_column_text(statement, 0))) : NULL;
+
+    sqlite3_reset(statement);
+    return text;
+}
+
+static void feed(struct matrix rows, char **statement, const char *table, int first_column)
+{
+    if (rows.height == 0 || (!*statement && !(*statement = compose_insert(table, first_column))))
+        return;
+    current = &rows;
+    sql_run(SQL(*statement, NO_VALUES));
+    current = NULL;
+}
+
+/* SQLite searches the table for an id that it is given, but not for one that it picks itself. */
+void matrix_append(const struct matrix *matrix, struct matrix_table *table)
 {
     if (matrix->height == 0)
         return;
-    current = matrix;
-    sql_run(SQL(statement, NO_VALUES));
-    current = NULL;
+    feed((struct matrix){matrix->cells, matrix->width, 1}, &table->insert_first, table->name, 0);
+    feed((struct matrix){matrix->cells + matrix->width + 1, matrix->width, matrix->height - 1},
+         &table->insert_rest, table->name, 1);
 }

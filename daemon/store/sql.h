@@ -42,7 +42,7 @@ bool sql_failed(void);
 /* Acts as if there had been an error. */
 void sql_abandon(void);
 
-/* Binds ?1, ?2... `text` must be a constant: statements are prepared once, and found by address. */
+/* Binds ?1, ?2... `text` must last: statements are prepared once, and found by address. */
 sqlite3_stmt *sql_bind(const char *text, const struct sql_value *values, size_t count);
 #define SQL(text, ...)                                                                             \
     sql_bind(text, (const struct sql_value[]){__VA_ARGS__},                                        \
