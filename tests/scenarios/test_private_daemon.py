@@ -12,7 +12,6 @@ import pytest
 
 from harness import ATTACH, app, wait_for
 from launching import (
-    WAITER,
     PrivateDaemon,
     another_user,
     children,
