@@ -1,0 +1,136 @@
+#include "tests/fuzz/events.h"
+
+#include <string.h>
+
+#include "daemon/store/sql.h"
+#include "proto/functions.h"
+
+#define SELECT(began, mark, view)                                                                  \
+    "SELECT tid, e." began " - boot_offset_ns, ifnull(duration_ns, -1), " mark " FROM " view       \
+    " e JOIN runs USING (run_id)"
+
+/* Each of these fills in a zeroed payload so that the kind's query finds `mark` in it. */
+
+static void fill_call(struct random *random, union record *record, uint32_t mark)
+{
+    record->header.code = FN_hsa_status_string;
+    record->span.call.result = random_below(random, 2);
+    record->span.call.arguments[0] = mark;
+}
+
+static void fill_lock(struct random *random, union record *record, uint32_t mark)
+{
+    record->header.code = (uint16_t)random_below(random, LOCK_OPERATION_COUNT);
+    record->span.lock.address = mark;
+    record->span.lock.holder_tid = random_below(random, 2);
+}
+
+static void fill_kernel(struct random *random, union record *record, uint32_t mark)
+{
+    uint32_t symbol = random_below(random, EVENT_SYMBOLS + 1);
+
+    record->operation.kernel.symbol = symbol < EVENT_SYMBOLS ? symbol : NO_SYMBOL;
+    record->operation.kernel.grid[0] = mark;
+}
+
+static void fill_barrier(struct random *random, union record *record, uint32_t mark)
+{
+    record->operation.barrier.kind = random_below(random, BARRIER_KINDS);
+    record->operation.place.signal = mark;
+}
+
+static void fill_copy(struct random *random, union record *record, uint32_t mark)
+{
+    record->operation.copy.direction = random_below(random, COPY_DIRECTIONS);
+    record->operation.copy.peer_gpu = NO_GPU;
+    record->operation.copy.bytes = mark;
+}
+
+static const struct kind {
+    enum event_sort sort;
+    enum record_kind number;
+    uint8_t words;
+    void (*fill)(struct random *random, union record *record, uint32_t mark);
+    const char *query;
+} kinds[] = {
+    {THREAD_SPAN, RECORD_CALL, CALL_WORDS(2), fill_call,
+     SELECT("start_ns", "json_extract(args, '$.status')", "calls")},
+    {THREAD_SPAN, RECORD_LOCK, SPAN_WORDS(lock_payload), fill_lock,
+     SELECT("start_ns", "address", "locks")},
+    {THREAD_SPAN, RECORD_STALL, SPAN_LEAD_WORDS, NULL, SELECT("start_ns", "0", "tracer_stalls")},
+    {GPU_OPERATION, RECORD_KERNEL, OPERATION_WORDS(kernel_payload), fill_kernel,
+     SELECT("submit_ns", "grid_x", "kernels")},
+    {GPU_OPERATION, RECORD_BARRIER, OPERATION_WORDS(barrier_payload), fill_barrier,
+     SELECT("submit_ns", "signal", "barriers")},
+    {GPU_OPERATION, RECORD_COPY, OPERATION_WORDS(copy_payload), fill_copy,
+     SELECT("submit_ns", "bytes", "copies")},
+    {FACT, RECORD_THREAD, SPAN_WORDS(thread_payload), NULL, NULL},
+    {FACT, RECORD_QUEUE, SPAN_WORDS(queue_payload), NULL, NULL},
+};
+
+#define KIND_COUNT (sizeof kinds / sizeof *kinds)
+
+static void time_operation(struct random *random, struct operation_record *record, struct row *row)
+{
+    record->place.gpu = (uint16_t)random_below(random, EVENT_GPUS);
+    record->place.queue = 1 + record->place.gpu;
+    record->submit = (uint64_t)row->began;
+    if (row->duration == NO_DURATION) {
+        record->header.code = OPERATION_UNFINISHED;
+    } else if (random_below(random, 8) == 0) {
+        record->header.code = OPERATION_UNTIMED;
+        row->duration = NO_DURATION;
+    } else {
+        record->header.code = OPERATION_DONE;
+        record->start = record->submit + random_below(random, 1000);
+        record->end = record->start + (uint64_t)row->duration;
+    }
+}
+
+struct row event_make(struct random *random, enum event_sort sort, uint32_t tid, bool ended,
+                      union record *record)
+{
+    const struct kind *kind;
+
+    do
+        kind = &kinds[random_below(random, KIND_COUNT)];
+    while (kind->sort != sort);
+
+    struct row row = {.kind = kind->query ? kind->number : 0, .tid = tid};
+
+    row.began = 1 + random_below(random, UINT32_MAX);
+    row.duration = (int64_t)random_below(random, UINT64_C(1) << random_below(random, 33));
+    if (!ended)
+        row.duration = NO_DURATION;
+    memset(record, 0, sizeof *record);
+    record->header = (struct record_header){(uint8_t)kind->number, kind->words, 0, tid};
+    if (kind->fill) {
+        /* Half of the payloads repeat, as real ones do. */
+        row.mark = 1 + random_below(random, random_below(random, 2) ? 3 : INT32_MAX);
+        kind->fill(random, record, (uint32_t)row.mark);
+    }
+    if (sort == GPU_OPERATION) {
+        time_operation(random, &record->operation, &row);
+    } else {
+        record->span.start = (uint64_t)row.began;
+        record->span.end = ended ? (uint64_t)(row.began + row.duration) : 0;
+    }
+    return row;
+}
+
+size_t events_read(struct row *rows, size_t capacity)
+{
+    size_t count = 0;
+
+    for (const struct kind *kind = kinds; kind < kinds + KIND_COUNT; kind++) {
+        sqlite3_stmt *found = kind->query ? SQL(kind->query, NO_VALUES) : NULL;
+
+        for (; found && sql_next(found); count++) {
+            if (count < capacity)
+                rows[count] = (struct row){
+                    kind->number, sqlite3_column_int64(found, 0), sqlite3_column_int64(found, 1),
+                    sqlite3_column_int64(found, 2), sqlite3_column_int64(found, 3)};
+        }
+    }
+    return count;
+}
