@@ -72,8 +72,8 @@ static const char *mask_url_password(FILE *out, const char *rest)
     return at;
 }
 
-/* Writes an argument, which may be a whole script. Returns whether the next one is a secret. */
-static bool write_masked(FILE *out, const char *argument)
+/* Returns whether the next argument is a secret. */
+static bool write_masked(FILE *out, const char *argument, bool is_script)
 {
     for (const char *at = argument; *at;) {
         size_t length = strspn(at, ALPHANUMERIC "_.-");
@@ -103,7 +103,7 @@ static bool write_masked(FILE *out, const char *argument)
             return true;
         fwrite(after, 1, gap, out);
         /* An argument that is one option or one header has nothing but the value after it. */
-        if ((at == argument && (*after == '=' || *after == ':')) ||
+        if ((at == argument && !is_script && (*after == '=' || *after == ':')) ||
             ends_with(at, length, "authorization")) {
             fputs(MASK, out);
             at = after + gap + (at == argument ? strlen(after + gap) : strcspn(after + gap, "\"'"));
@@ -129,23 +129,27 @@ static void write_quoted(FILE *out, const char *argument)
     fputc('\'', out);
 }
 
-static void write_argument(FILE *out, const char *argument, bool *is_secret)
+enum expectation { ANYTHING, A_SECRET, A_SCRIPT };
+
+static enum expectation write_argument(FILE *out, const char *argument, enum expectation expected)
 {
     char *masked = NULL;
     size_t size;
 
-    if (*is_secret && strncmp(argument, "--", 2) != 0) {
+    if (expected == A_SECRET && strncmp(argument, "--", 2) != 0) {
         fputs(MASK, out);
-        *is_secret = false;
-        return;
+        return ANYTHING;
     }
 
     FILE *masking = or_die(open_memstream(&masked, &size));
+    bool secret_follows = write_masked(masking, argument, expected == A_SCRIPT);
 
-    *is_secret = write_masked(masking, argument);
     fclose(masking);
     write_quoted(out, or_die(masked));
     free(masked);
+    if (secret_follows)
+        return A_SECRET;
+    return strcmp(argument, "-c") == 0 ? A_SCRIPT : ANYTHING;
 }
 
 char *command_to_text(const uint8_t *arguments, size_t length)
@@ -153,14 +157,14 @@ char *command_to_text(const uint8_t *arguments, size_t length)
     char *text = NULL;
     size_t size;
     FILE *out = or_die(open_memstream(&text, &size));
-    bool is_secret = false;
+    enum expectation expected = ANYTHING;
 
     for (size_t at = 0; at < length;) {
         char *argument = text_from_bytes(arguments + at, length - at);
 
         if (at > 0)
             fputc(' ', out);
-        write_argument(out, argument, &is_secret);
+        expected = write_argument(out, argument, expected);
         at += strlen(argument) + 1;
         free(argument);
     }

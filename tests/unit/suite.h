@@ -1,0 +1,15 @@
+#ifndef GTRACE_TESTS_UNIT_SUITE_H
+#define GTRACE_TESTS_UNIT_SUITE_H
+
+#include <check.h>
+
+#define LENGTH_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+void add_calibration_tests(TCase *tests);
+void add_command_tests(TCase *tests);
+void add_demangle_tests(TCase *tests);
+void add_layout_tests(TCase *tests);
+void add_map_tests(TCase *tests);
+void add_register_tests(TCase *tests);
+
+#endif
