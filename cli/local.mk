@@ -4,6 +4,7 @@ cli_libcli_a_SOURCES = \
 	cli/alloc.c cli/alloc.h \
 	cli/clock.h \
 	cli/connection.c cli/connection.h \
+	cli/keeper/keeper.c cli/keeper/keeper.h \
 	cli/layout.c cli/layout.h \
 	cli/paths.c cli/paths.h \
 	cli/report.c cli/report.h \
@@ -35,7 +36,6 @@ cli_gtrace_attach_LDADD = $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_LIBS)
 # The launcher's helpers.
 pkglibexec_PROGRAMS = cli/gtrace-keeper cli/signal-witness
 cli_gtrace_keeper_SOURCES = \
-	cli/keeper/keeper.h \
 	cli/keeper/main.c \
 	cli/keeper/notify.c cli/keeper/notify.h \
 	cli/keeper/refusal.c cli/keeper/refusal.h \

@@ -196,6 +196,9 @@ static int start(const struct private_daemon *daemon, struct connection **connec
     if (lock_fd < 0)
         return lock_fd;
     result = start_locked(daemon, lock_fd, connection);
+    /* After -EAGAIN there may be a keeper, and otherwise there is a next attempt. */
+    if (result < 0 && result != -EAGAIN)
+        keeper_remove_files(daemon->stem);
     close(lock_fd);
     return result;
 }

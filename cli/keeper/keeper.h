@@ -15,4 +15,6 @@
 #define KEEPER_LOG_SUFFIX ".log"
 #define KEEPER_LOCK_SUFFIX ".lock"
 
+void keeper_remove_files(const char *stem);
+
 #endif

@@ -164,20 +164,6 @@ static bool keep_daemon_running(struct keeper *keeper)
     }
 }
 
-/* The lock goes last: from then on, the names are the next keeper's. */
-static void remove_files(const char *stem)
-{
-    static const char *const suffixes[] = {KEEPER_SOCKET_SUFFIX, KEEPER_NOTIFY_SUFFIX,
-                                           KEEPER_LOG_SUFFIX, KEEPER_LOCK_SUFFIX};
-
-    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
-        char *path = alloc_printf("%s%s", stem, suffixes[i]);
-
-        unlink(path);
-        free(path);
-    }
-}
-
 /* If the folder was emptied meanwhile, the names may belong to another keeper by now. */
 static bool still_holds_lock(void)
 {
@@ -203,7 +189,7 @@ int main(int argc, char **argv)
         watch_child_signal(&keeper) && open_notify_socket(&keeper) && keep_daemon_running(&keeper);
     store_clear(&keeper.store);
     if (still_holds_lock())
-        remove_files(keeper.stem);
+        keeper_remove_files(keeper.stem);
     if (!finished)
         refusal_send_to_all(KEEPER_LISTENER_FD, STDERR_FILENO);
     return finished ? EXIT_SUCCESS : EXIT_FAILURE;

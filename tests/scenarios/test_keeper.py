@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -124,6 +125,7 @@ def test_daemon_that_never_gets_ready(bench, source, tries, message):
 def test_parts_that_cannot_be_executed(bench):
     attach = copy_tree(bench.folder)
     command = [attach, "-o", bench.db.path, "echo", "ran"]
+    socket = Path(bench.run(*command[:3], "printenv", "GTRACE_SOCKET").stdout.strip())
 
     (bench.folder / "daemon/gtraced").chmod(0o644)
     assert failure(bench.run(*command, status=125)).endswith("daemon/gtraced: Permission denied")
@@ -131,3 +133,4 @@ def test_parts_that_cannot_be_executed(bench):
     assert failure(bench.run(*command, status=125)) == (
         f"cannot start the private gtraced of {bench.db.path}: Permission denied"
     )
+    assert list(socket.parent.glob(socket.stem + ".*")) == []
