@@ -28,6 +28,10 @@ include man/local.mk
 include tests/local.mk
 include scripts/local.mk
 
+# gtraced makes its own folders in these.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(runstatedir)' '$(DESTDIR)$(localstatedir)/lib'
+
 # Whole folders are distributed, with whatever Python has left in them.
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
