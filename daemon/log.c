@@ -45,7 +45,7 @@ void *or_die(void *allocated)
 {
     if (!allocated) {
         log_message(LOG_ERR, "out of memory");
-        _exit(EXIT_FAILURE);
+        abort();
     }
     return allocated;
 }

@@ -5,7 +5,8 @@ proto_sources = \
 	proto/clock.c proto/clock.h \
 	proto/encoder.c proto/encoder.h \
 	proto/frame.c proto/frame.h \
-	proto/reader.c proto/reader.h
+	proto/reader.c proto/reader.h \
+	proto/values.c proto/values.h
 proto_generated = proto/gtrace.pb-c.c proto/gtrace.pb-c.h
 
 noinst_LIBRARIES += proto/libproto.a

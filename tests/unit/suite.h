@@ -11,5 +11,6 @@ void add_demangle_tests(TCase *tests);
 void add_layout_tests(TCase *tests);
 void add_map_tests(TCase *tests);
 void add_register_tests(TCase *tests);
+void add_value_tests(TCase *tests);
 
 #endif
