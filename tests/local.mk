@@ -4,6 +4,7 @@ include tests/sim/local.mk
 include tests/apps/local.mk
 include tests/apps/unusual/local.mk
 include tests/apps/faults/local.mk
+include tests/apps/steering/local.mk
 include tests/bench/local.mk
 include tests/unit/local.mk
 include tests/fuzz/local.mk

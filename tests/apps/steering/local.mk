@@ -1,0 +1,1 @@
+# Programs for the tests of options, pausing and ranks.
