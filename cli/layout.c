@@ -14,6 +14,7 @@ static const struct place {
     const char *built; /* from cli/ in the build tree */
 } places[] = {
     [LAYOUT_SHIM] = {PKGLIBDIR "/" SHIM_FILE_NAME, "../shim/" SHIM_FILE_NAME},
+    [LAYOUT_LAUNCHER] = {BINDIR "/gtrace-attach", "gtrace-attach"},
     [LAYOUT_DAEMON] = {SBINDIR "/gtraced", "../daemon/gtraced"},
     [LAYOUT_KEEPER] = {PKGLIBEXECDIR "/gtrace-keeper", "gtrace-keeper"},
     [LAYOUT_WITNESS] = {PKGLIBEXECDIR "/signal-witness", "signal-witness"},
@@ -55,7 +56,9 @@ char *layout_find(enum layout_part part)
     else
         snprintf(own_folder, sizeof own_folder, "%s", BINDIR);
     moved = relocate(place->installed, own_folder);
-    built = alloc_printf("%s/%s", own_folder, place->built);
+    /* gtrace itself is built one folder further down than the other tools. */
+    built = alloc_printf("%s/%s%s", own_folder,
+                         strcmp(basename(own_folder), "gtrace") == 0 ? "../" : "", place->built);
 
     /* The configured path serves where BINDIR is a link to some other depth. */
     if (!(found = realpath(moved, NULL)) && !(found = realpath(built, NULL)) &&

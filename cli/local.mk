@@ -6,6 +6,7 @@ cli_libcli_a_SOURCES = \
 	cli/connection.c cli/connection.h \
 	cli/keeper/keeper.c cli/keeper/keeper.h \
 	cli/layout.c cli/layout.h \
+	cli/nearest.c cli/nearest.h \
 	cli/paths.c cli/paths.h \
 	cli/report.c cli/report.h \
 	cli/socket.c cli/socket.h
@@ -32,6 +33,14 @@ cli_gtrace_attach_SOURCES = \
 	cli/attach/witness.c cli/attach/witness.h
 cli_gtrace_attach_CFLAGS = $(AM_CFLAGS) $(LIBELF_CFLAGS) $(SANITIZE)
 cli_gtrace_attach_LDADD = $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_LIBS)
+
+bin_PROGRAMS += cli/gtrace/gtrace
+cli_gtrace_gtrace_SOURCES = \
+	cli/gtrace/main.c \
+	cli/gtrace/record.c \
+	cli/gtrace/subcommands.h
+cli_gtrace_gtrace_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+cli_gtrace_gtrace_LDADD = $(cli_libs) $(UNISTRING_LIBS)
 
 # The launcher's helpers.
 pkglibexec_PROGRAMS = cli/gtrace-keeper cli/signal-witness

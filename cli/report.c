@@ -77,3 +77,11 @@ void report(const char *format, ...)
     free(line);
     free(message);
 }
+
+bool report_flush_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    report("cannot write to standard output: %s", strerror(errno));
+    return false;
+}
