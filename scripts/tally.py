@@ -8,12 +8,14 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+CHECK_SUMMARY = re.compile(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)")
+
 
 def count_program(result: Path) -> Counter[str]:
     """One of automake's TESTS: its cases if it uses the check library, else itself."""
     log = result.with_suffix(".log").read_text(errors="replace")
     counts: Counter[str] = Counter()
-    for cases, failures, errors in re.findall(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)", log):
+    for cases, failures, errors in CHECK_SUMMARY.findall(log):
         failed = int(failures) + int(errors)
         counts += Counter(passed=int(cases) - failed, failed=failed)
 
