@@ -36,6 +36,7 @@ GT_MODULE([SYSTEMD], [libsystemd], [libsystemd-dev])
 GT_MODULE([SQLITE], [sqlite3 >= 3.34], [libsqlite3-dev])
 GT_MODULE([PROTOBUF_C], [libprotobuf-c], [libprotobuf-c-dev])
 GT_MODULE([LIBELF], [libelf], [libelf-dev])
+GT_MODULE([LIBDW], [libdw], [libdw-dev])
 GT_LIBRARY([EV], [ev], [ev_run], [ev.h], [libev-dev])
 GT_LIBRARY([IBERTY], [iberty], [cplus_demangle_v3_callback], [libiberty/demangle.h],
            [libiberty-dev])
