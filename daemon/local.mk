@@ -35,8 +35,8 @@ nodist_daemon_libdaemon_a_SOURCES = daemon/schema.c
 
 # libev's watcher macros pun types, by design.
 daemon_cflags = $(AM_CFLAGS) $(SANITIZE) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) -fno-strict-aliasing
-daemon_libs = daemon/libdaemon.a proto/libproto.a $(PROTOBUF_C_LIBS) $(SQLITE_LIBS) \
-	$(SYSTEMD_LIBS) $(EV_LIBS) $(IBERTY_LIBS) $(UNISTRING_LIBS) -lpthread
+daemon_libs = daemon/libdaemon.a common/libcommon.a proto/libproto.a $(PROTOBUF_C_LIBS) \
+	$(SQLITE_LIBS) $(SYSTEMD_LIBS) $(EV_LIBS) $(IBERTY_LIBS) $(UNISTRING_LIBS) -lpthread
 daemon_libdaemon_a_CFLAGS = $(daemon_cflags)
 
 sbin_PROGRAMS += daemon/gtraced

@@ -31,7 +31,7 @@ FUZZ_SECONDS = 600
 FUZZ_FLAGS =
 
 fuzz_out = tests/fuzz/out
-fuzz_all_sources = $(fuzz_sources) $(proto_sources) $(proto_generated) \
+fuzz_all_sources = $(fuzz_sources) $(common_sources) $(proto_sources) $(proto_generated) \
 	$(daemon_libdaemon_a_SOURCES) $(nodist_daemon_libdaemon_a_SOURCES)
 fuzz_objects = $(patsubst %.c,$(fuzz_out)/%.o,$(filter %.c,$(fuzz_all_sources)))
 fuzz_compile = $(FUZZ_CC) $(DEFS) $(AM_CPPFLAGS) $(SQLITE_CFLAGS) $(SYSTEMD_CFLAGS) -std=c11 -g -O1 \
