@@ -57,3 +57,5 @@ cli_signal_witness_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 
 man1_MANS = man/gtrace-attach.1
 EXTRA_DIST += man/gtrace-attach.1
+
+include cli/sites/local.mk
