@@ -24,9 +24,9 @@ tests_fuzz_properties_LDADD = tests/fuzz/librig.a $(daemon_libs) $(CHECK_LIBS)
 endif
 
 # `make fuzz` runs each fuzzer for FUZZ_SECONDS; `make fuzz-frames` and `make fuzz-arena` run one.
-# They need the packages clang and libclang-rt-dev. The corpus is kept between runs, and an input
+# They need clang with its libFuzzer. The corpus is kept between runs, and an input
 # that fails is saved in tests/fuzz/out: give its path to the fuzzer there to repeat the failure.
-FUZZ_CC = clang
+FUZZ_CC = clang-15
 FUZZ_SECONDS = 600
 FUZZ_FLAGS =
 
@@ -51,7 +51,8 @@ $(fuzz_out)/corpus: tests/fuzz/seeds
 fuzz: fuzz-frames fuzz-arena
 fuzz-frames fuzz-arena: fuzz-%: $(fuzz_out)/% $(fuzz_out)/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -print_final_stats=1 \
-	    -artifact_prefix=$(fuzz_out)/ $(FUZZ_FLAGS) $(fuzz_out)/corpus/$*
+	    -entropic_scale_per_exec_time=1 -artifact_prefix=$(fuzz_out)/ \
+	    $(FUZZ_FLAGS) $(fuzz_out)/corpus/$*
 
 EXTRA_DIST += tests/fuzz/fuzzer.c
 
