@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "emitting")
 
 from harness import ROCM_5, ROCM_6, Bench  # noqa: E402
 
