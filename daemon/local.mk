@@ -26,7 +26,10 @@ daemon_libdaemon_a_SOURCES = \
 	daemon/ingest/details.c daemon/ingest/details.h \
 	daemon/ingest/functions.c daemon/ingest/functions.h \
 	daemon/ingest/names.c daemon/ingest/names.h \
+	daemon/ingest/shorten.c \
+	daemon/ingest/terms.c daemon/ingest/terms.h \
 	daemon/ingest/text.c daemon/ingest/text.h \
+	daemon/ingest/words.c daemon/ingest/words.h \
 	daemon/store/claim.c daemon/store/claim.h \
 	daemon/store/matrix.c daemon/store/matrix.h \
 	daemon/store/sql.c daemon/store/sql.h \
