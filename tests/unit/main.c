@@ -14,6 +14,7 @@ int main(void)
     add_layout_tests(tests);
     add_map_tests(tests);
     add_register_tests(tests);
+    add_shorten_tests(tests);
     add_site_tests(tests);
     add_value_tests(tests);
     suite_add_tcase(suite, tests);

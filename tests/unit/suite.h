@@ -11,6 +11,7 @@ void add_demangle_tests(TCase *tests);
 void add_layout_tests(TCase *tests);
 void add_map_tests(TCase *tests);
 void add_register_tests(TCase *tests);
+void add_shorten_tests(TCase *tests);
 void add_site_tests(TCase *tests);
 void add_value_tests(TCase *tests);
 
