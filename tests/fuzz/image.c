@@ -10,6 +10,7 @@
 
 #define CHUNKS 16
 #define REGION_BYTES (CHUNKS * sizeof(struct arena_chunk))
+#define MAX_COUNT 32
 #define UNIT sizeof(uint32_t)
 #define LONGEST_GAP 2 /* units of zeros within a patch */
 
@@ -59,6 +60,16 @@ uint8_t *image_take(const struct plant *plant, size_t *size)
     return (uint8_t *)image;
 }
 
+/* Reading half a million empty flights would take nearly all of the fuzzer's time. */
+static void limit_count(int fd, off_t offset)
+{
+    uint32_t count;
+
+    if (pread(fd, &count, sizeof count, offset) == sizeof count && count > MAX_COUNT &&
+        pwrite(fd, &(uint32_t){MAX_COUNT}, sizeof count, offset) < 0)
+        err(EXIT_FAILURE, "cannot write to an arena");
+}
+
 int image_restore(const uint8_t *image, size_t size)
 {
     int fd = plant_create_arena(CHUNKS);
@@ -77,5 +88,7 @@ int image_restore(const uint8_t *image, size_t size)
         if (pwrite(fd, image + at, length, (off_t)offset) < 0)
             err(EXIT_FAILURE, "cannot write to an arena");
     }
+    limit_count(fd, offsetof(struct arena, streams_used));
+    limit_count(fd, offsetof(struct arena, flights_used));
     return fd;
 }
