@@ -1,5 +1,7 @@
 """A client that breaks the rules is dropped, with a line in the log, and the others carry on."""
 
+import fcntl
+import mmap
 import os
 import random
 import resource
@@ -35,7 +37,8 @@ FRAME_LIMIT = constant("proto/frame.h", "FRAME_MAX_BYTES")
 COMMAND_LIMIT = constant("proto/frame.h", "COMMAND_MAX_BYTES")
 LABEL_LIMIT = constant("proto/frame.h", "LABEL_MAX_BYTES")
 SYMBOL_LIMIT = constant("proto/frame.h", "SYMBOL_MAX_BYTES")
-CONNECTION_LIMIT = 2 * constant("daemon/holding.h", "MAX_PROCESSES_PER_USER")
+PROCESS_LIMIT = constant("daemon/holding.h", "MAX_PROCESSES_PER_USER")
+CONNECTION_LIMIT = 2 * PROCESS_LIMIT
 CORRUPT = "the process corrupted its trace buffer"
 UNACCOUNTED = "submitted, but neither stored nor counted as lost"
 
@@ -125,14 +128,15 @@ def mangle_doublings(levels):
 @pytest.mark.parametrize(
     "name",
     [
+        "_Z5000" + "k" * 5000 + "v",
         "_Z1f" + mangle_doublings(60),
         "_Z1fDp" + mangle_doublings(60),
         "_Z1f" + "P" * 30000 + "i",
         "_Z1fIiEv" + "RT_1aIiE" * 4000,
     ],
-    ids=["vast", "endless", "deep", "wide"],
+    ids=["ordinary", "vast", "endless", "deep", "wide"],
 )
-def test_kernel_name_that_is_too_much_to_demangle(bench, name):
+def test_kernel_name_is_stored_even_if_it_is_too_much_to_demangle(bench, name):
     with bystander(bench), connect(bench.socket) as client:
         client.sendall(hello() + symbol(name))
         stored = "SELECT count(*) FROM symbol_rows WHERE symbol = ?"
@@ -191,35 +195,73 @@ def test_daemon_out_of_descriptors(bench):
         summarised(bench.run(ATTACH, "--socket", bench.socket, app("mutex_wait"), 1).stderr)
 
 
-def test_too_many_connections_of_one_user(bench):
+@pytest.fixture
+def crowd():
+    """Closes what it is given, which may be thousands of descriptors."""
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     need(limits[1] > CONNECTION_LIMIT + 100, f"more than {CONNECTION_LIMIT} descriptors")
-    bench.start_daemon()
     with ExitStack() as stack:
         resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
         stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
-        for _ in range(CONNECTION_LIMIT):
-            stack.enter_context(connect(bench.socket))
-        with connect(bench.socket) as client:
-            assert_dropped(bench, client, "its user has too many connections")
-        if os.geteuid() == 0:
-            bench.folder.chmod(0o755)
-            bench.socket.chmod(0o666)
-            with connect(bench.socket, uid=54321) as client:
-                client.sendall(begin())
-                assert os.fsencode(bench.db.path) in client.recv(4096)
+        yield stack
 
 
-def overwrite_trace_buffer(pid, make_bytes):
-    """As a wild pointer might: every page that is in use."""
+def test_too_many_connections_of_one_user(bench, crowd):
+    bench.start_daemon()
+    for _ in range(CONNECTION_LIMIT):
+        crowd.enter_context(connect(bench.socket))
+    with connect(bench.socket) as client:
+        assert_dropped(bench, client, "its user has too many connections")
+    if os.geteuid() == 0:
+        bench.folder.chmod(0o755)
+        bench.socket.chmod(0o666)
+        with connect(bench.socket, uid=54321) as client:
+            client.sendall(begin())
+            assert os.fsencode(bench.db.path) in client.recv(4096)
+
+
+def open_trace_buffer(pid):
     links = Path(f"/proc/{pid}/fd").iterdir()
     (path,) = [link for link in links if "memfd:gtrace" in os.readlink(link)]
+    return path.open("r+b", buffering=0)
+
+
+def pages_in_use(file):
+    """Each run of them, as its offset and its bytes."""
     end = 0
-    with path.open("r+b", buffering=0) as arena, suppress(OSError):  # until there is no more data
+    with suppress(OSError):  # until there is no more data
         while True:
-            start = arena.seek(end, os.SEEK_DATA)
-            end = arena.seek(start, os.SEEK_HOLE)
-            os.pwrite(arena.fileno(), make_bytes(end - start), start)
+            start = file.seek(end, os.SEEK_DATA)
+            end = file.seek(start, os.SEEK_HOLE)
+            yield start, os.pread(file.fileno(), end - start, start)
+
+
+def test_too_many_processes_of_one_user(bench, crowd):
+    bench.start_daemon()
+    emitter = Emitter(bench).do("work 1")
+    emitter.await_stored()
+    token = bench.db.value("SELECT token FROM process_rows").encode()
+    with open_trace_buffer(emitter.pid) as real:
+        size = real.seek(0, os.SEEK_END)
+        ((offset, names),) = [pages for pages in pages_in_use(real) if token in pages[1]]
+
+    def connect_as_process(number):
+        """With a buffer that has only the emitter's names, under another token."""
+        with open(os.memfd_create("copy", os.MFD_ALLOW_SEALING), "r+b") as copy:
+            copy.truncate(size)
+            fcntl.fcntl(copy, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
+            os.pwrite(copy.fileno(), names.replace(token, b"%032x" % number), offset)
+            crowd.enter_context(mmap.mmap(copy.fileno(), 1))
+            client = connect(bench.socket)
+            socket.send_fds(client, [b"\0"], [copy.fileno()])
+        return client
+
+    for number in range(1, PROCESS_LIMIT):
+        connect_as_process(number).close()
+    with connect_as_process(PROCESS_LIMIT) as client:
+        assert_dropped(bench, client, "its user has too many processes")
+    emitter.do("work 1000").await_stored()
+    assert bench.db.value("SELECT count(*) FROM processes WHERE ended IS NULL") == PROCESS_LIMIT
 
 
 @pytest.mark.parametrize(
@@ -233,7 +275,9 @@ def test_corrupted_trace_buffer(bench, make_bytes):
         victim = Emitter(bench, "--name", "victim").do("hang")
         wait_for(lambda: bench.db.rows("SELECT 1 FROM calls WHERE pid = ?", victim.pid), "a call")
         pause(victim.pid)
-        overwrite_trace_buffer(victim.pid, make_bytes)
+        with open_trace_buffer(victim.pid) as buffer:
+            for offset, pages in pages_in_use(buffer):
+                os.pwrite(buffer.fileno(), make_bytes(len(pages)), offset)
         kill(victim.pid)
 
         stderr = victim.finish(-signal.SIGKILL)

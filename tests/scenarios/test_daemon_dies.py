@@ -16,7 +16,7 @@ from emitting import (
     assert_nothing_lost,
     lost,
 )
-from harness import wait_for
+from harness import TIMEOUT, wait_for
 from launching import PrivateDaemon, has_ended, kill, pause, stat, summarised
 from supervising import service_fixture  # noqa: F401
 
@@ -47,6 +47,9 @@ def test_50_kills_of_the_service_under_load(bench, service):
             kill(victim.pid)
         # Some are killed as they start, or as they salvage what the last one left.
         service.start(wait=restart % 3 > 0)
+        # A launcher waits only so long for a daemon that lives to answer it.
+        if restart % 5 == 0 and restart > 0:
+            doomed[restart // 5 - 1].launcher.wait(TIMEOUT)
 
     for emitter in steady:
         summarised(emitter.do("halt").finish())
