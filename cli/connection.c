@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/alloc.h"
+#include "cli/clock.h"
 #include "cli/socket.h"
 #include "proto/frame.h"
 
@@ -49,6 +50,12 @@ struct connection *connection_open(const char *socket_path, bool is_private)
         .scratch = {.memory = alloc_check(malloc(SCRATCH_BYTES)), .capacity = SCRATCH_BYTES},
     };
     return connection;
+}
+
+bool connection_is_absent(int error)
+{
+    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG || error == ECONNREFUSED ||
+           error == EACCES || error == EPERM;
 }
 
 void connection_close(struct connection *connection)
@@ -120,4 +127,18 @@ struct pollfd connection_pollfd(const struct connection *connection)
         .fd = connection->fd,
         .events = connection->output_size > 0 ? POLLIN | POLLOUT : POLLIN,
     };
+}
+
+int connection_await(struct connection *connection, const Gtrace__Reply **reply,
+                     int64_t deadline_ms)
+{
+    int result;
+
+    while ((result = connection_exchange(connection, reply)) == -EAGAIN) {
+        struct pollfd watched = connection_pollfd(connection);
+
+        if (poll(&watched, 1, clock_timeout_ms(deadline_ms)) == 0)
+            return -ETIMEDOUT;
+    }
+    return result;
 }

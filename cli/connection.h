@@ -1,9 +1,10 @@
-/* A tool's connection to gtraced. No function blocks. */
+/* A tool's connection to gtraced. Only connection_await blocks. */
 #ifndef GTRACE_CLI_CONNECTION_H
 #define GTRACE_CLI_CONNECTION_H
 
 #include <poll.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "proto/gtrace.pb-c.h"
 
@@ -12,6 +13,9 @@ struct connection;
 /* Returns NULL with errno set: EAGAIN if the daemon is too busy to connect to just now, EPERM if
  * it should be private but belongs to another user. */
 struct connection *connection_open(const char *socket_path, bool is_private);
+
+/* Whether that errno means that nothing is there for this user to connect to. */
+bool connection_is_absent(int error);
 
 /* Accepts NULL. */
 void connection_close(struct connection *connection);
@@ -25,5 +29,9 @@ int connection_exchange(struct connection *connection, const Gtrace__Reply **rep
 
 /* What to wait for after -EAGAIN. */
 struct pollfd connection_pollfd(const struct connection *connection);
+
+/* Like connection_exchange, but waits for the reply; -ETIMEDOUT at the deadline. */
+int connection_await(struct connection *connection, const Gtrace__Reply **reply,
+                     int64_t deadline_ms);
 
 #endif

@@ -2,14 +2,20 @@
 noinst_LIBRARIES += cli/libcli.a
 cli_libcli_a_SOURCES = \
 	cli/alloc.c cli/alloc.h \
+	cli/arguments.c cli/arguments.h \
+	cli/checks.c cli/checks.h \
 	cli/clock.h \
 	cli/connection.c cli/connection.h \
+	cli/control.c cli/control.h \
 	cli/keeper/keeper.c cli/keeper/keeper.h \
 	cli/layout.c cli/layout.h \
 	cli/nearest.c cli/nearest.h \
 	cli/paths.c cli/paths.h \
+	cli/process.c cli/process.h \
 	cli/report.c cli/report.h \
-	cli/socket.c cli/socket.h
+	cli/socket.c cli/socket.h \
+	cli/steer.c cli/steer.h \
+	cli/target.c cli/target.h
 cli_libcli_a_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DSBINDIR='"$(sbindir)"' \
 	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 cli_libcli_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
@@ -23,20 +29,24 @@ cli_gtrace_attach_SOURCES = \
 	cli/attach/job.c cli/attach/job.h \
 	cli/attach/launch.c cli/attach/launch.h \
 	cli/attach/main.c \
+	cli/attach/misspelling.c cli/attach/misspelling.h \
 	cli/attach/options.c cli/attach/options.h \
 	cli/attach/pattern.c cli/attach/pattern.h \
 	cli/attach/preload.c cli/attach/preload.h \
 	cli/attach/private.c cli/attach/private.h \
 	cli/attach/program.c cli/attach/program.h \
+	cli/attach/resolution.c cli/attach/resolution.h \
 	cli/attach/session.c cli/attach/session.h \
 	cli/attach/summary.c cli/attach/summary.h \
+	cli/attach/variables.c cli/attach/variables.h \
 	cli/attach/witness.c cli/attach/witness.h
 cli_gtrace_attach_CFLAGS = $(AM_CFLAGS) $(LIBELF_CFLAGS) $(SANITIZE)
-cli_gtrace_attach_LDADD = $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_LIBS)
+cli_gtrace_attach_LDADD = $(sites_libs) $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_LIBS)
 
 bin_PROGRAMS += cli/gtrace/gtrace
 cli_gtrace_gtrace_SOURCES = \
 	cli/gtrace/main.c \
+	cli/gtrace/pause.c \
 	cli/gtrace/record.c \
 	cli/gtrace/subcommands.h
 cli_gtrace_gtrace_CFLAGS = $(AM_CFLAGS) $(SANITIZE)

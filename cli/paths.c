@@ -56,6 +56,18 @@ char *paths_default_database(void)
     return database;
 }
 
+char *paths_absolute(const char *path)
+{
+    char folder[PATH_MAX];
+
+    if (path[0] == '/')
+        return alloc_string(path);
+    if (getcwd(folder, sizeof folder))
+        return alloc_printf("%s/%s", folder, path);
+    report("cannot find %s in the working folder: %s", path, strerror(errno));
+    return NULL;
+}
+
 /* Includes the final slash, so that a file's name can be appended. */
 static char *folder_of(const char *path)
 {

@@ -9,6 +9,9 @@ char *paths_host(void);
 /* The database that is used when none is named and the service is not available. */
 char *paths_default_database(void);
 
+/* The path with the working folder before it, unless it is absolute. */
+char *paths_absolute(const char *path);
+
 /* An absolute name without links, for a file that need not exist in a folder that does. */
 char *paths_canonical(const char *path);
 

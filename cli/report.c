@@ -14,26 +14,33 @@
 
 #include "cli/alloc.h"
 
-static bool is_text(ucs4_t character)
+/* How many bytes at the start are text. */
+static size_t span_text(const char *text)
 {
-    return uc_is_print(character) && !uc_is_property_bidi_control(character);
+    const uint8_t *next = (const uint8_t *)text;
+    ucs4_t character;
+    int length;
+
+    while ((length = u8_strmbtouc(&character, next)) > 0 && uc_is_print(character) &&
+           !uc_is_property_bidi_control(character))
+        next += length;
+    return (size_t)(next - (const uint8_t *)text);
+}
+
+bool report_is_text(const char *text)
+{
+    return text[span_text(text)] == '\0';
 }
 
 static void put_as_text(const char *text, FILE *out)
 {
-    const uint8_t *next = (const uint8_t *)text;
-    const uint8_t *end = next + strlen(text);
+    while (*text) {
+        size_t length = span_text(text);
 
-    while (next < end) {
-        ucs4_t character;
-        int length = u8_mbtoucr(&character, next, (size_t)(end - next));
-
-        if (length > 0 && is_text(character)) {
-            fwrite(next, 1, (size_t)length, out);
-            next += length;
-        } else {
-            fprintf(out, "\\x%02x", *next++);
-        }
+        fwrite(text, 1, length, out);
+        text += length;
+        if (*text)
+            fprintf(out, "\\x%02x", (uint8_t)*text++);
     }
 }
 

@@ -8,6 +8,9 @@
  * (control characters, bidirectional overrides, malformed UTF-8) is written as \xNN. */
 void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Whether report would print all of this as it is. */
+bool report_is_text(const char *text);
+
 /* Flushes standard output, and reports if what was printed there did not arrive. */
 bool report_flush_output(void);
 

@@ -1,11 +1,8 @@
 #include "cli/attach/launch.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/alloc.h"
 #include "cli/attach/job.h"
@@ -71,14 +68,10 @@ static bool begin_in_file(struct launch *launch, char *database)
 /* The path is made absolute because the command may change folder before it connects. */
 static bool begin_at_socket(struct launch *launch, const char *socket, bool is_private)
 {
-    char folder[PATH_MAX];
-    char *absolute;
+    char *absolute = paths_absolute(socket);
 
-    if (socket[0] != '/' && !getcwd(folder, sizeof folder)) {
-        report("cannot find %s in the working folder: %s", socket, strerror(errno));
+    if (!absolute)
         return false;
-    }
-    absolute = socket[0] == '/' ? alloc_string(socket) : alloc_printf("%s/%s", folder, socket);
     launch->session = session_at_socket(&launch->begin, absolute, is_private);
     free(absolute);
     return await_begun(launch->session);

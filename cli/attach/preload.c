@@ -135,10 +135,9 @@ bool preload_export(void)
 
     if (!shim)
         return false;
-    rewrite("LD_PRELOAD", put_preloads, shim);
-    rewrite("HSA_TOOLS_LIB", put_tools, shim);
-    /* Without this, ROCr 6.1 and later skip HSA_TOOLS_LIB when a rocprofiler-sdk tool is loaded. */
-    setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", 0);
+    rewrite(PRELOAD_FOR_LOADER, put_preloads, shim);
+    rewrite(PRELOAD_FOR_ROCR, put_tools, shim);
+    setenv(PRELOAD_DESPITE_ROCPROFILER, "1", 0);
     free(shim);
     return true;
 }

@@ -111,12 +111,6 @@ static void retry_later(struct session *session)
     session->retry_delay_ms = delay_ms < RETRY_MAX_DELAY_MS ? delay_ms : RETRY_MAX_DELAY_MS;
 }
 
-static bool means_absent(int error)
-{
-    return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG || error == ECONNREFUSED ||
-           error == EACCES || error == EPERM;
-}
-
 /* Each of the steps below returns true if it has an event for the caller. */
 
 static bool fail(struct session *session, const char *action, int error, enum session_event *event)
@@ -128,7 +122,8 @@ static bool fail(struct session *session, const char *action, int error, enum se
     retry_later(session);
     if (error == EAGAIN)
         return false;
-    *event = means_absent(error) && !session->has_connected ? SESSION_ABSENT : SESSION_UNREACHABLE;
+    *event = connection_is_absent(error) && !session->has_connected ? SESSION_ABSENT
+                                                                    : SESSION_UNREACHABLE;
     /* A daemon that was there may be restarting, but one that speaks nonsense will do so again. */
     return !session->has_connected || error == EPROTO ||
            ++session->failures >= FAILURES_UNTIL_UNREACHABLE;
@@ -136,8 +131,8 @@ static bool fail(struct session *session, const char *action, int error, enum se
 
 static bool connect_again(struct session *session, enum session_event *event)
 {
-    session->connection = session->daemon ? private_daemon_connect(session->daemon)
-                                          : connection_open(session->socket, session->is_private);
+    session->connection =
+        session->daemon ? private_daemon_connect(session->daemon) : session_connect_apart(session);
     if (!session->connection)
         return fail(session, session->daemon ? "cannot start" : "cannot connect to", errno, event);
     session->has_connected = true;
@@ -162,6 +157,9 @@ static bool accept_reply(struct session *session, const Gtrace__Reply *reply,
         return true;
     case GTRACE__REPLY__BODY_WORKING:
         *event = SESSION_WORKING;
+        return true;
+    case GTRACE__REPLY__BODY_SETTLED:
+        *event = SESSION_SETTLED;
         return true;
     case GTRACE__REPLY__BODY_SUMMARY:
         session->summary = reply->summary;
@@ -225,6 +223,21 @@ void session_finish(struct session *session, const Gtrace__Finish *finish)
     session->retry_at_ms = 0;
     if (session->connection)
         queue_finish(session);
+}
+
+void session_leave(struct session *session)
+{
+    Gtrace__Request request = GTRACE__REQUEST__INIT;
+    Gtrace__Leave leave = GTRACE__LEAVE__INIT;
+
+    request.body_case = GTRACE__REQUEST__BODY_LEAVE;
+    request.leave = &leave;
+    connection_queue(session->connection, &request);
+}
+
+struct connection *session_connect_apart(const struct session *session)
+{
+    return connection_open(session->socket, session->is_private);
 }
 
 const Gtrace__Summary *session_summary(const struct session *session)

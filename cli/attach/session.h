@@ -12,6 +12,7 @@
 enum session_event {
     SESSION_BEGUN,
     SESSION_WORKING,
+    SESSION_SETTLED, /* the daemon waits for sites to be resolved, and then for session_leave */
     SESSION_SUMMARY,
     SESSION_REFUSED,     /* the daemon has said why it will not serve */
     SESSION_ABSENT,      /* nothing that this user may connect to has ever been at the socket */
@@ -35,6 +36,12 @@ enum session_event session_wait(struct session *session, int wake_fd, int64_t de
 
 /* Says that the command has ended. */
 void session_finish(struct session *session, const Gtrace__Finish *finish);
+
+/* Answers SESSION_SETTLED, which comes again if the connection breaks before the summary. */
+void session_leave(struct session *session);
+
+/* Opens another connection to the same daemon, as connection_open does. */
+struct connection *session_connect_apart(const struct session *session);
 
 /* Valid from SESSION_SUMMARY until the next wait. */
 const Gtrace__Summary *session_summary(const struct session *session);

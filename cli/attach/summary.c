@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "cli/alloc.h"
+#include "cli/attach/resolution.h"
 #include "cli/clock.h"
 #include "cli/report.h"
 
@@ -14,6 +15,10 @@
 /* Whoever signals a job's processes one by one may reach the launcher just after the command has
  * died of it. So a signal ends the wait no sooner than this. */
 #define INTERRUPTION_GRACE_MS 500
+
+/* For resolving sites. Whoever has just interrupted the command wants the prompt back. */
+#define RESOLUTION_MS 10000
+#define HURRIED_RESOLUTION_MS 250
 
 #define COUNTED "%" PRIu64 " %s"
 #define COUNT(count, one, many) (count), (count) == 1 ? (one) : (many)
@@ -62,13 +67,32 @@ static void send_finish(struct session *session, const struct child *child)
     finish.has_exit_signal = WIFSIGNALED(child->status);
     finish.exit_signal = WTERMSIG(child->status);
     finish.descendants_remain = child->descendants_remain;
+    finish.has_resolves_sites = finish.resolves_sites = true;
     session_finish(session, &finish);
+}
+
+/* Spends from `*allowance_ms`. Returns the signal that cut it short, or 0. */
+static int resolve_sites(const struct session *session, const struct child *child,
+                         int64_t *allowance_ms)
+{
+    int64_t deadline_ms = clock_now_ms() + *allowance_ms;
+    int interruption = *allowance_ms > 0 ? resolution_run(session, child, deadline_ms) : 0;
+
+    *allowance_ms = deadline_ms - clock_now_ms();
+    return interruption;
+}
+
+static bool was_interrupted(const struct child *child)
+{
+    return WIFSIGNALED(child->status) &&
+           (WTERMSIG(child->status) == SIGINT || WTERMSIG(child->status) == SIGTERM);
 }
 
 void summary_await(struct session *session, const struct child *child)
 {
-    int64_t ended_ms = clock_now_ms();
-    int64_t deadline_ms = ended_ms + SILENCE_TIMEOUT_MS;
+    int64_t since_ms = clock_now_ms();
+    int64_t deadline_ms = since_ms + SILENCE_TIMEOUT_MS;
+    int64_t allowance_ms = was_interrupted(child) ? HURRIED_RESOLUTION_MS : RESOLUTION_MS;
     int interruption = 0;
 
     send_finish(session, child);
@@ -85,10 +109,19 @@ void summary_await(struct session *session, const struct child *child)
             if (!interruption)
                 deadline_ms = clock_now_ms() + SILENCE_TIMEOUT_MS;
             break;
+        case SESSION_SETTLED:
+            if (!interruption) {
+                interruption = resolve_sites(session, child, &allowance_ms);
+                since_ms = clock_now_ms();
+                deadline_ms =
+                    since_ms + (interruption ? INTERRUPTION_GRACE_MS : SILENCE_TIMEOUT_MS);
+            }
+            session_leave(session);
+            break;
         case SESSION_WOKEN:
             interruption = child_interruption(child);
             if (interruption)
-                deadline_ms = ended_ms + INTERRUPTION_GRACE_MS;
+                deadline_ms = since_ms + INTERRUPTION_GRACE_MS;
             break;
         default:
             break;

@@ -13,6 +13,8 @@ static const struct subcommand {
     const char *help;
 } subcommands[] = {
     {"record", record_main, "run a command and trace it; the same as gtrace-attach"},
+    {"pause", pause_main, "stop recording a running job"},
+    {"resume", resume_main, "start recording a paused job"},
     {NULL, NULL, NULL},
 };
 

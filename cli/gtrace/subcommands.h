@@ -6,5 +6,7 @@
 #define EXIT_USAGE 2
 
 int record_main(int argc, char **argv);
+int pause_main(int argc, char **argv);
+int resume_main(int argc, char **argv);
 
 #endif

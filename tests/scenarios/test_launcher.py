@@ -74,6 +74,7 @@ def test_variables_that_the_command_gets(bench):
     found = environment(bench.trace("--calls=all", "--on-full=drop", "env", env=inherited))
 
     assert re.fullmatch("[0-9a-f]{32}", found.pop("GTRACE_LAUNCH"))
+    assert found.pop("GTRACE_EPOCH").isdigit()
     assert re.fullmatch(rf"/tmp/gtrace-{os.geteuid()}/\w+\.sock", found.pop("GTRACE_SOCKET"))
     assert found == bench.environment | {
         "LD_PRELOAD": str(SHIM),

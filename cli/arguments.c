@@ -1,0 +1,148 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/alloc.h"
+#include "cli/nearest.h"
+#include "cli/report.h"
+
+/* What getopt_long returns for a long option: this plus its index. */
+#define LONG_OPTION (UCHAR_MAX + 1)
+
+/* Returns NULL for what is no option. */
+static const struct option_spec *identify(const struct syntax *syntax, int code)
+{
+    if (code >= LONG_OPTION)
+        return &syntax->specs[code - LONG_OPTION];
+    for (int i = 0; code != 0 && i < syntax->count; i++) {
+        if (syntax->specs[i].letter == code)
+            return &syntax->specs[i];
+    }
+    return NULL;
+}
+
+static void report_unknown_option(const struct syntax *syntax, const char *word)
+{
+    const char *name = word + strspn(word, "-");
+    char *typed = alloc_check(strndup(name, strcspn(name, "=")));
+    struct nearest nearest = {.typed = typed};
+
+    for (int i = 0; i < syntax->count; i++)
+        nearest_offer(&nearest, syntax->specs[i].name);
+    if (nearest_is_plausible(&nearest))
+        report("unknown option %s; did you mean --%s?", word, nearest.word);
+    else
+        report("unknown option %s; see %s --help", word, syntax->command);
+    free(typed);
+}
+
+static void report_bad_option(const struct syntax *syntax, const char *word)
+{
+    const struct option_spec *spec = identify(syntax, optopt);
+
+    if (!spec)
+        report_unknown_option(syntax, word);
+    else if (spec->argument)
+        report("%s needs a value: %s", word, spec->argument);
+    else
+        report("--%s takes no value", spec->name);
+}
+
+static void store(const struct option_spec *spec, const char *argument, char **value)
+{
+    char *earlier = *value;
+
+    if (earlier && (spec->kind == VALUE_FAMILIES || spec->kind == VALUE_GLOBS))
+        *value = alloc_printf("%s,%s", earlier, argument);
+    else
+        *value = alloc_string(spec->argument ? argument : "1");
+    free(earlier);
+}
+
+static void describe_for_getopt(const struct syntax *syntax, struct option *names, char *letters)
+{
+    *letters++ = '+'; /* the options of a command that follows are not ours */
+    for (int i = 0; i < syntax->count; i++) {
+        const struct option_spec *spec = &syntax->specs[i];
+
+        names[i] = (struct option){spec->name, spec->argument ? required_argument : no_argument,
+                                   NULL, LONG_OPTION + i};
+        if (spec->letter)
+            *letters++ = spec->letter;
+        if (spec->letter && spec->argument)
+            *letters++ = ':';
+    }
+}
+
+char **arguments_read(const struct syntax *syntax, int argc, char **argv, char **values)
+{
+    struct option *names = alloc_check(calloc((size_t)syntax->count + 1, sizeof *names));
+    char *letters = alloc_check(calloc((size_t)syntax->count + 1, 2));
+    int code;
+
+    describe_for_getopt(syntax, names, letters);
+    opterr = 0;
+    for (int at = optind; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;
+         at = optind) {
+        const struct option_spec *spec = identify(syntax, code);
+
+        if (!spec) {
+            report_bad_option(syntax, argv[at]);
+            break;
+        }
+        store(spec, optarg, &values[spec - syntax->specs]);
+    }
+    free(letters);
+    free(names);
+    return code == -1 ? argv + optind : NULL;
+}
+
+static bool settle_value(const struct option_spec *spec, char **value)
+{
+    const char *inherited = spec->variable ? getenv(spec->variable) : NULL;
+    bool given = *value != NULL;
+    char *complaint;
+
+    if (!given && !(inherited && *inherited))
+        return true;
+    if (!given)
+        *value = alloc_string(inherited);
+    complaint = check_value(spec->kind, spec->argument, *value);
+    if (!complaint)
+        return true;
+    report("%s%s takes %s", given ? "--" : "", given ? spec->name : spec->variable, complaint);
+    free(complaint);
+    return false;
+}
+
+bool arguments_settle(const struct syntax *syntax, char **values)
+{
+    for (int i = 0; i < syntax->count; i++) {
+        if (!settle_value(&syntax->specs[i], &values[i]))
+            return false;
+    }
+    return true;
+}
+
+void arguments_free(const struct syntax *syntax, char **values)
+{
+    for (int i = 0; i < syntax->count; i++)
+        free(values[i]);
+}
+
+void arguments_print_help(const struct syntax *syntax)
+{
+    for (int i = 0; i < syntax->count; i++) {
+        const struct option_spec *spec = &syntax->specs[i];
+        char letter[] = {'-', spec->letter, ',', '\0'};
+        char *form = spec->argument ? alloc_printf("%s=%s", spec->name, spec->argument)
+                                    : alloc_string(spec->name);
+
+        printf("  %3s --%-21s %s\n", spec->letter ? letter : "", form, spec->help);
+        free(form);
+    }
+}

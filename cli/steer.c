@@ -1,0 +1,104 @@
+#include "cli/steer.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/alloc.h"
+#include "cli/clock.h"
+#include "cli/report.h"
+#include "proto/clock.h"
+#include "proto/values.h"
+
+/* How often the daemon is asked whether the job still runs. */
+#define WATCH_INTERVAL_MS 200
+
+static void tell(const struct control *control, const char *state, const char *remark)
+{
+    char *process = control->pid ? alloc_printf("process %d of ", control->pid) : alloc_string("");
+
+    report("%srun %" PRId64 " in %s: %s%s", process, control->run_id, control->database, state,
+           remark);
+    free(process);
+}
+
+static bool switch_and_tell(struct control *control, enum control_action action, const char *remark)
+{
+    bool resumes = action == CONTROL_RESUME;
+
+    if (control_request(control, action) != CONTROL_DONE) {
+        report("cannot %s: %s", resumes ? "resume" : "pause", control->problem);
+        return false;
+    }
+    tell(control, resumes ? "recording" : "paused", remark);
+    return true;
+}
+
+bool steer_switch(struct control *control, enum control_action action)
+{
+    return switch_and_tell(control, action, "");
+}
+
+static sigset_t block_interruptions(void)
+{
+    struct sigaction hangup;
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGQUIT);
+    sigaddset(&signals, SIGTERM);
+    /* A blocked signal is kept even if it is ignored, which would defeat nohup. */
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* A message that nobody reads must not leave the job switched. */
+    signal(SIGPIPE, SIG_IGN);
+    return signals;
+}
+
+/* Returns the signal, or 0 when it is time to look at the job again. */
+static int await_signal(const sigset_t *signals, int64_t deadline_ms)
+{
+    int64_t next_ms = clock_now_ms() + WATCH_INTERVAL_MS;
+    int timeout_ms = clock_timeout_ms(next_ms < deadline_ms ? next_ms : deadline_ms);
+    struct timespec timeout = {.tv_nsec = timeout_ms * (long)NS_PER_MS};
+    int received = sigtimedwait(signals, NULL, &timeout);
+
+    return received > 0 ? received : 0;
+}
+
+/* A private daemon leaves after its last job; any other may be restarting. */
+static bool has_ended(struct control *control)
+{
+    enum control_result result = control_request(control, CONTROL_ASK);
+
+    return result == CONTROL_REFUSED || (result == CONTROL_ABSENT && control->is_private);
+}
+
+bool steer_for_a_while(struct control *control, enum control_action action, const char *duration,
+                       int *interruption)
+{
+    sigset_t signals = block_interruptions();
+    char *remark = duration ? alloc_printf(" for %s", duration) : alloc_string(" until Ctrl-C");
+    bool switched = switch_and_tell(control, action, remark);
+    enum control_action earlier = control->was_recording ? CONTROL_RESUME : CONTROL_PAUSE;
+    int64_t deadline_ms = CLOCK_NEVER;
+    uint64_t ns;
+
+    free(remark);
+    *interruption = 0;
+    if (!switched)
+        return false;
+    if (duration && value_duration(duration, &ns))
+        deadline_ms = clock_now_ms() + (int64_t)(ns / NS_PER_MS) + 1;
+    do {
+        *interruption = await_signal(&signals, deadline_ms);
+        if (has_ended(control)) {
+            tell(control, "ended", "");
+            return true;
+        }
+    } while (!*interruption && clock_now_ms() < deadline_ms);
+    return switch_and_tell(control, earlier, earlier == action ? ", as before" : " again");
+}
