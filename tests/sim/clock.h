@@ -1,9 +1,11 @@
-/* Instants are CLOCK_BOOTTIME ns on a tick boundary, so they convert to GPU ticks exactly. */
+/* Instants are ns of the host's CLOCK_BOOTTIME, rounded so as to convert to GPU ticks exactly. */
 #ifndef SIMGPU_CLOCK_H
 #define SIMGPU_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
+
+#include "tests/sim/host_clock.h"
 
 #define CLOCK_NEVER UINT64_MAX
 #define NS_PER_US UINT64_C(1000)
@@ -13,10 +15,7 @@
 
 static inline uint64_t clock_now(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec / NS_PER_TICK * NS_PER_TICK;
+    return host_clock_now() / NS_PER_TICK * NS_PER_TICK;
 }
 
 /* The first tick at least duration_ns after start_ns, or CLOCK_NEVER if there is none. */

@@ -37,6 +37,7 @@ void kfd_open(void)
     engine_lock();
     if (!watching_forks)
         watching_forks = pthread_atfork(NULL, NULL, forget_parent) == 0;
+    host_clock_open();
     log_open(settings_get()->log_directory);
     engine_unlock();
 }

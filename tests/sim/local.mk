@@ -1,6 +1,7 @@
 # The simulated GPU driver. It is only ever preloaded, so it is linked like a program.
 check_PROGRAMS += tests/sim/libsimgpu.so
 tests_sim_libsimgpu_so_SOURCES = \
+	proto/clock.c \
 	tests/sim/aql.c \
 	tests/sim/aql.h \
 	tests/sim/barrier.c \
@@ -15,6 +16,8 @@ tests_sim_libsimgpu_so_SOURCES = \
 	tests/sim/events.h \
 	tests/sim/hip_kernels.c \
 	tests/sim/hip_kernels.h \
+	tests/sim/host_clock.c \
+	tests/sim/host_clock.h \
 	tests/sim/kfd.c \
 	tests/sim/kfd.h \
 	tests/sim/libc.c \
