@@ -99,20 +99,35 @@ static int open_kernels(void)
     return fd;
 }
 
-hsa_executable_t gpu_load_kernels(const struct device *gpu)
+static hsa_executable_t load(const struct device *gpu, hsa_code_object_reader_t reader)
 {
-    hsa_code_object_reader_t reader;
     hsa_executable_t executable;
-    int fd = open_kernels();
 
-    GPU_CHECK(hsa_code_object_reader_create_from_file(fd, &reader));
     GPU_CHECK(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT,
                                         NULL, &executable));
     GPU_CHECK(hsa_executable_load_agent_code_object(executable, gpu->agent, reader, NULL, NULL));
     GPU_CHECK(hsa_executable_freeze(executable, NULL));
     GPU_CHECK(hsa_code_object_reader_destroy(reader));
+    return executable;
+}
+
+hsa_executable_t gpu_load_kernels(const struct device *gpu)
+{
+    hsa_code_object_reader_t reader;
+    int fd = open_kernels();
+
+    GPU_CHECK(hsa_code_object_reader_create_from_file(fd, &reader));
+    hsa_executable_t executable = load(gpu, reader);
     close(fd);
     return executable;
+}
+
+hsa_executable_t gpu_load_image(const struct device *gpu, const void *image, size_t bytes)
+{
+    hsa_code_object_reader_t reader;
+
+    GPU_CHECK(hsa_code_object_reader_create_from_memory(image, bytes, &reader));
+    return load(gpu, reader);
 }
 
 struct kernel gpu_find_kernel(const struct device *gpu, hsa_executable_t executable,
