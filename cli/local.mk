@@ -65,7 +65,6 @@ cli_gtrace_keeper_LDADD = $(cli_libs)
 cli_signal_witness_SOURCES = cli/attach/witness_main.c
 cli_signal_witness_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 
-man1_MANS = man/gtrace-attach.1
-EXTRA_DIST += man/gtrace-attach.1
+dist_man1_MANS = man/gtrace.1 man/gtrace-attach.1 man/gtrace-pause.1 man/gtrace-resume.1
 
 include cli/sites/local.mk
