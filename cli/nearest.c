@@ -10,6 +10,9 @@
 /* Longer than any right word. */
 #define WORD_MAX_BYTES 80
 
+/* The most that leaving off the end of a word counts as. */
+#define ABBREVIATION_SLIPS 2
+
 static bool alike(char one, char other)
 {
     return tolower((unsigned char)one) == tolower((unsigned char)other);
@@ -43,10 +46,17 @@ static size_t count_slips(const char *typed, const char *word)
     return slips[rows][columns];
 }
 
+static bool begins(const char *typed, const char *word)
+{
+    return *typed && strncasecmp(typed, word, strlen(typed)) == 0;
+}
+
 void nearest_offer(struct nearest *nearest, const char *word)
 {
     size_t slips = count_slips(nearest->typed, word);
 
+    if (begins(nearest->typed, word))
+        slips = least(slips, ABBREVIATION_SLIPS);
     if (!nearest->word || slips < nearest->slips) {
         nearest->word = word;
         nearest->slips = slips;
@@ -55,11 +65,8 @@ void nearest_offer(struct nearest *nearest, const char *word)
 
 bool nearest_is_plausible(const struct nearest *nearest)
 {
-    size_t length = strlen(nearest->typed);
-
-    return nearest->word && length > 0 &&
-           (2 * nearest->slips <= length ||
-            strncasecmp(nearest->typed, nearest->word, length) == 0);
+    return nearest->word &&
+           (2 * nearest->slips <= strlen(nearest->typed) || begins(nearest->typed, nearest->word));
 }
 
 char *nearest_hint(const struct nearest *nearest, const char *prefix)
