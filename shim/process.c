@@ -39,7 +39,7 @@ static void watch_main_thread(void)
 
 static void start_child(void)
 {
-    int saved_errno = errno;
+    struct shield shield = shield_raise();
 
     /* Another library's fork handler may already have had an event. */
     if (!session.open || session.pid != getpid()) {
@@ -50,7 +50,7 @@ static void start_child(void)
     }
     drain_forget_inherited();
     watch_main_thread();
-    errno = saved_errno;
+    shield_lower(shield);
 }
 
 __attribute__((constructor)) static void start_image(void)
