@@ -8,14 +8,14 @@
 #define USUAL_LIMIT 1024
 #define ROOM_BELOW_LIMIT 8
 
-static int duplicate_high(int number)
+static int first_high_number(void)
 {
     struct rlimit limit;
     int top = USUAL_LIMIT;
 
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < USUAL_LIMIT)
         top = (int)limit.rlim_cur;
-    return fcntl(number, F_DUPFD_CLOEXEC, top - ROOM_BELOW_LIMIT);
+    return top - ROOM_BELOW_LIMIT;
 }
 
 struct descriptor descriptor_identify(int number)
@@ -29,7 +29,7 @@ struct descriptor descriptor_identify(int number)
 
 struct descriptor descriptor_adopt(int number)
 {
-    int high = duplicate_high(number);
+    int high = fcntl(number, F_DUPFD_CLOEXEC, first_high_number());
 
     if (high < 0)
         return descriptor_identify(number);
@@ -55,10 +55,9 @@ void descriptor_close(struct descriptor *descriptor)
     descriptor->open = false;
 }
 
+/* Linux grows the table before it finds the source bad. Closing a real copy of one of the program's
+ * descriptors would give up its locks on that file. */
 void descriptor_make_room(void)
 {
-    int high = duplicate_high(STDERR_FILENO);
-
-    if (high >= 0)
-        close(high);
+    dup2(-1, first_high_number());
 }
