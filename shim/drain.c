@@ -117,7 +117,7 @@ bool drain_stop(void)
 
     lock_acquire(&session.drain.lock);
 
-    bool was_running = session.drain.running;
+    bool was_running = session.drain.running && session_is_ours();
 
     if (was_running) {
         drain.stopping = true;

@@ -58,12 +58,6 @@ static void complain(const char *action, const char *object, int error)
     pthread_sigmask(SIG_SETMASK, &programs, NULL);
 }
 
-/* A vfork child shares the session, but must not speak for it. */
-static bool session_is_ours(void)
-{
-    return session.pid != 0 && session.pid == getpid();
-}
-
 static void announce(enum arena_ending ending, int exit_code)
 {
     if (!session_is_ours())

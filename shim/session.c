@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -21,8 +22,14 @@ void session_prepare(void)
     if (session.started.ns != 0)
         return;
     session.started = clock_read_pair();
+    session.pid = getpid();
     wipe_on_fork(&session, sizeof session);
     settings_load();
+}
+
+bool session_is_ours(void)
+{
+    return session.pid == getpid();
 }
 
 /* Only then has the kernel checked that the TSC is steady, and the same on all CPUs. */
@@ -89,8 +96,6 @@ static int map_arena(void)
 /* Returns 0 or an errno. */
 static int begin(void)
 {
-    session_prepare();
-    session.pid = getpid();
     session.uses_tsc = kernel_trusts_tsc();
     session.clock_shift = clock_namespace_shift();
     session.chunk_count = ARENA_DEFAULT_CHUNKS;
@@ -109,27 +114,32 @@ static int begin(void)
     return 0;
 }
 
-bool session_open(void)
+static void open_once(void)
 {
-    if (!session.open) {
-        lock_acquire(&session.opening);
-        if (!session.open && !session.failure)
-            session.failure = begin();
-        lock_release(&session.opening);
-    }
-    return session.open;
+    lock_acquire(&session.opening);
+    session_prepare();
+    if (!session.open && !session.failure && session_is_ours())
+        session.failure = begin();
+    lock_release(&session.opening);
 }
 
 bool session_ensure(void)
 {
-    if (self.mode == IN_PROGRAM) {
-        struct shield shield = shield_raise();
+    if (session.open || session.failure || self.mode != IN_PROGRAM)
+        return session.open;
 
-        set_mode(IN_TRACER);
-        session_open();
-        set_mode(IN_PROGRAM);
-        shield_lower(shield);
-    }
+    struct shield shield = shield_raise();
+    sigset_t all;
+    sigset_t programs;
+
+    /* Until there is an arena, a signal handler's event could not even be counted. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    set_mode(IN_TRACER);
+    open_once();
+    set_mode(IN_PROGRAM);
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    shield_lower(shield);
     return session.open;
 }
 

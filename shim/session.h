@@ -34,10 +34,10 @@ extern HIDDEN struct session session;
 /* Notes the start of a process image, or of a forked child. Does nothing the second time. */
 void session_prepare(void);
 
-/* Opens the session if that has not been tried. The caller is shielded and not IN_PROGRAM. */
-bool session_open(void);
+/* False in a vfork child, which shares the session but must not speak for it. */
+bool session_is_ours(void);
 
-/* The same for any caller. */
+/* Opens the session if that has not been tried. Returns whether it is open. */
 bool session_ensure(void);
 
 INLINE uint64_t session_stamp(void)

@@ -66,7 +66,7 @@ static void introduce_thread(struct writer *writer)
 
 static struct writer *enrol_thread(enum record_kind kind)
 {
-    if (!session_open())
+    if (!session_is_ours())
         return NULL;
 
     struct writer *writer = writer_lease();
@@ -90,6 +90,8 @@ struct writer *span_find_writer(enum record_kind kind)
             session_lose(loss_subject_of(kind), BECAUSE_REENTERED, 1);
         return NULL;
     }
+    if (!session_ensure())
+        return NULL;
 
     struct shield shield = shield_raise();
 
