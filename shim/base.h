@@ -18,7 +18,7 @@
 enum thread_mode {
     IN_PROGRAM,
     IN_RECORDER, /* an event now is a signal handler's, and is counted as lost */
-    IN_TRACER,   /* an event now is of gtrace's own making, and is ignored */
+    IN_TRACER,   /* a lock now is of gtrace's own taking, and is ignored */
 };
 
 struct thread_state {
@@ -86,11 +86,11 @@ bool wipe_on_fork(void *pages, size_t bytes);
 /* Zeroed pages that stay for good, and that a forked child finds zeroed again. NULL on failure. */
 void *allocate_pages(size_t bytes);
 
-/* Adds to a counter that has one writer, without the cost of a locked instruction. */
+/* Adds to a counter that one thread writes, without the cost of a lock prefix. It is a single
+ * instruction, so that a signal handler's own addition cannot be overwritten. */
 INLINE void count_one(_Atomic uint64_t *counter)
 {
-    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
+    __asm__ volatile("incq %0" : "+m"(*(uint64_t *)counter));
 }
 
 #endif

@@ -86,7 +86,8 @@ static struct writer *enrol_thread(enum record_kind kind)
 struct writer *span_find_writer(enum record_kind kind)
 {
     if (self.mode != IN_PROGRAM) {
-        if (self.mode == IN_RECORDER && session.open)
+        /* gtrace's own calls go round the wrappers, so a call is always somebody else's. */
+        if ((self.mode == IN_RECORDER || kind == RECORD_CALL) && session.open)
             session_lose(loss_subject_of(kind), BECAUSE_REENTERED, 1);
         return NULL;
     }
