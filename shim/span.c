@@ -54,6 +54,17 @@ static void put_abandoned(struct writer *writer, uint32_t depth)
         put(writer, &writer->stream->open[writer->depth - 1], writer->depth - 1);
 }
 
+void span_sweep(struct writer *writer, const union record *record)
+{
+    struct shield shield = shield_raise();
+    uint32_t depth = writer->depth;
+
+    while (depth > 0 && writer->places[depth - 1] <= (uintptr_t)record)
+        depth--;
+    put_abandoned(writer, depth);
+    shield_lower(shield);
+}
+
 static void introduce_thread(struct writer *writer)
 {
     union record record = {

@@ -20,6 +20,9 @@ struct writer *span_find_writer(enum record_kind kind);
 
 uint32_t span_enrol_for_tid(void);
 
+/* Records, as never having ended, the open spans whose frames the new record has replaced. */
+void span_sweep(struct writer *writer, const union record *record);
+
 /* Finishes span_end in the rare cases. */
 void span_end_slowly(struct span span, const union record *record);
 
@@ -42,6 +45,9 @@ INLINE struct span span_begin(union record *record, enum record_kind kind, uint1
     if (unlikely(!writer))
         return (struct span){NULL, 0};
     set_mode(IN_RECORDER);
+    /* No sooner, because a call on a second stack looks just like one after a longjmp. */
+    if (unlikely(writer->depth >= STREAM_MAX_DEPTH / 2))
+        span_sweep(writer, record);
 
     uint32_t depth = writer->depth;
 
@@ -50,6 +56,7 @@ INLINE struct span span_begin(union record *record, enum record_kind kind, uint1
     record->span.end = 0;
     if (likely(depth < STREAM_MAX_DEPTH)) {
         copy_words(writer->stream->open[depth].words, record->words, words);
+        writer->places[depth] = (uintptr_t)record;
         writer->depth = depth + 1;
         writer_publish(writer);
     }

@@ -19,7 +19,8 @@ struct writer {
     struct arena_chunk *chunk;
     uint64_t stall_start; /* a wait for room that has yet to be recorded */
     uint64_t stall_end;
-    _Atomic bool reusable;   /* it is a thread's, and passes to another when that ends */
+    uintptr_t places[STREAM_MAX_DEPTH]; /* where on the stack each open span has its record */
+    _Atomic bool reusable;              /* it is a thread's, and passes to another when that ends */
     pthread_mutex_t tenancy; /* robust, so that the kernel marks it when the thread ends */
 };
 
