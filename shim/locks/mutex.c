@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "shim/locks/glibc.h"
 #include "shim/next.h"
@@ -118,20 +120,28 @@ static int record_try(const struct attempt *attempt)
     return end(span, &record, result);
 }
 
-static bool is_held_by_another(const pthread_mutex_t *mutex)
+static bool is_held(const pthread_mutex_t *mutex)
 {
     uint32_t word = mutex_lock_word(mutex);
     uint32_t mask = mutex->__data.__kind & MUTEX_HAS_CEILING ? CEILING_LOCK_BITS : FUTEX_TID_MASK;
 
-    return (word & mask) != 0 && !(self.writer->stream && mutex_holder(mutex) == self.writer->tid);
+    return (word & mask) != 0;
+}
+
+/* Not span_tid, which would open a session for a process that may never have an event. */
+static bool is_held_by_caller(const pthread_mutex_t *mutex)
+{
+    return mutex_holder(mutex) ==
+           (self.writer->stream ? self.writer->tid : (uint32_t)syscall(SYS_gettid));
 }
 
 /* With no try to go by, a wait shows in the lock word: before, or as a waiters bit after. */
 static int lock_exotic(const struct attempt *attempt)
 {
     union record record;
+    bool held = is_held(attempt->mutex);
 
-    if (is_held_by_another(attempt->mutex))
+    if (held && !is_held_by_caller(attempt->mutex))
         return record_wait(attempt);
     if (!records_everything() && !session.open)
         return perform(attempt);
@@ -140,8 +150,9 @@ static int lock_exotic(const struct attempt *attempt)
     int result = perform(attempt);
 
     record.span.lock.contended =
-        result == ETIMEDOUT || (result == 0 && mutex_lock_word(attempt->mutex) & FUTEX_WAITERS &&
-                                !(attempt->mutex->__data.__kind & MUTEX_HAS_CEILING));
+        result == ETIMEDOUT ||
+        (result == 0 && !held && mutex_lock_word(attempt->mutex) & FUTEX_WAITERS &&
+         !(attempt->mutex->__data.__kind & MUTEX_HAS_CEILING));
     if (record.span.lock.contended || records_everything())
         return end(span, &record, result);
     span_cancel(span);
