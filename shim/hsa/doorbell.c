@@ -193,6 +193,14 @@ bool doorbell_tend(struct queue *queue, bool idle)
     return moved || queue->write_index > queue->published;
 }
 
+void doorbell_close(struct queue *queue)
+{
+    lock_acquire(&queue->lane->submission);
+    if (is_raw(queue, REAL(hsa_queue_load_read_index_scacquire)(queue->handle)))
+        pass_through(queue);
+    lock_release(&queue->lane->submission);
+}
+
 static __attribute__((noinline)) void follow_raw(struct queue *queue)
 {
     if (self.mode != IN_PROGRAM)

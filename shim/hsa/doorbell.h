@@ -14,4 +14,7 @@ void doorbell_install(void);
  * nothing in flight. Returns whether the queue should be visited again soon. */
 bool doorbell_tend(struct queue *queue, bool idle);
 
+/* Before a queue is destroyed: counts the packets that ran unseen since it was last tended. */
+void doorbell_close(struct queue *queue);
+
 #endif

@@ -144,6 +144,7 @@ static bool release(struct queue *queue, bool entirely, union record *record)
     bool last = queue->handle && (entirely || --queue->references == 0);
 
     if (last) {
+        doorbell_close(queue);
         *record = describe(queue);
         remove_key((uintptr_t)queue->handle);
         remove_key(queue->handle->doorbell_signal.handle);
