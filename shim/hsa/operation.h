@@ -32,6 +32,7 @@ struct operation {
     const struct gpu *gpu; /* NULL for a copy by the CPU */
     struct operation *next_sharer;
     int64_t value_before; /* of a borrowed signal */
+    int64_t value_after;  /* once it and the earlier sharers have each taken 1 off */
     struct stamps stamps_before;
 };
 

@@ -56,6 +56,16 @@ static bool settle_if_stamped(struct operation *operation)
     return true;
 }
 
+/* Whether the value shows that the newest borrower, and any before it, have run. */
+static bool has_fallen(const struct operation *newest, int64_t value, bool last)
+{
+    /* A program may also add 1 for each operation, and then waits for 0. */
+    if (newest->shares_signal)
+        return value <= newest->value_after || (value <= 0 && newest->value_before > 0);
+    /* A value that has fallen only part of the way may be somebody else's doing. */
+    return value < newest->value_before && (value <= 0 || last);
+}
+
 /* Settles all that borrow a signal, if they have finished or if this is the `last` chance. */
 static bool settle_borrowers(struct map_entry *entry, bool last)
 {
@@ -63,10 +73,8 @@ static bool settle_borrowers(struct map_entry *entry, bool last)
     int64_t value = signal_value(borrowed_signal(operation));
 
     if (operation->shares_signal || !settle_if_stamped(operation)) {
-        /* A value that has fallen only part of the way may be somebody else's doing. */
-        bool ran = value <= 0 || (last && !operation->shares_signal);
+        bool ran = has_fallen(operation, value, last);
 
-        ran &= value < operation->value_before;
         if (!ran && !last)
             return false;
         for (struct operation *next; operation; operation = next) {
@@ -88,6 +96,12 @@ static _Atomic uint64_t *watch_of(uint64_t handle)
     return &signals.watched[map_spread(handle, LENGTH_OF(signals.watched))];
 }
 
+/* Wraps, as the GPU's subtraction does. */
+static int64_t one_less(int64_t value)
+{
+    return (int64_t)((uint64_t)value - 1);
+}
+
 void signals_borrow(struct operation *operation, const struct lane *lane)
 {
     const amd_signal_t *signal = borrowed_signal(operation);
@@ -102,9 +116,12 @@ void signals_borrow(struct operation *operation, const struct lane *lane)
     if (entry) {
         operation->next_sharer = (struct operation *)entry->value;
         operation->shares_signal = operation->next_sharer != NULL;
-        if (operation->next_sharer)
-            operation->next_sharer->shares_signal = true;
         operation->value_before = signal_value(signal);
+        operation->value_after = one_less(operation->value_before);
+        if (operation->next_sharer) {
+            operation->next_sharer->shares_signal = true;
+            operation->value_after = one_less(operation->next_sharer->value_after);
+        }
         operation->stamps_before = read_stamps(signal);
         atomic_store_explicit(&operation->phase, PHASE_BORROWED, memory_order_relaxed);
         entry->value = (uintptr_t)operation;
