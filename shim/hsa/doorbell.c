@@ -82,7 +82,7 @@ static bool advance(struct queue *queue, uint64_t read, bool treat, uint32_t rin
     uint64_t index = first;
 
     for (; index < limit && packet_is_valid(queue, index); index++) {
-        struct origin origin = queue->origins[index % ORIGIN_COUNT];
+        struct origin origin = queue->origins[index & queue->origin_mask];
 
         if (treat)
             packet_treat(queue, index,
@@ -216,8 +216,8 @@ INLINE void reserved(struct queue *queue, uint64_t first, uint64_t end)
 {
     uint32_t tid = span_tid();
 
-    for (uint64_t index = first; index < end && index - first < ORIGIN_COUNT; index++)
-        queue->origins[index % ORIGIN_COUNT] = (struct origin){(uint32_t)index, tid};
+    for (uint64_t index = first; index < end && index - first <= queue->origin_mask; index++)
+        queue->origins[index & queue->origin_mask] = (struct origin){(uint32_t)index, tid};
     if (unlikely(relaxed_load(&queue->raw)))
         follow_raw(queue);
 }

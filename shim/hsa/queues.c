@@ -1,5 +1,6 @@
 #include "shim/hsa/queues.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "shim/hsa/copies.h"
@@ -66,8 +67,10 @@ static void enter(hsa_queue_t *handle, const struct gpu *gpu)
         slot++;
 
     struct lane *lane = slot < LANE_COUNT ? lane_get(slot) : NULL;
+    uint64_t origin_count = 2 * (uint64_t)handle->size;
+    struct origin *origins = lane ? calloc(origin_count, sizeof *origins) : NULL;
 
-    if (!lane) {
+    if (!origins) {
         session_lose(LOST_EVENTS, BECAUSE_UNTRACED_QUEUE, 1);
         return;
     }
@@ -85,6 +88,8 @@ static void enter(hsa_queue_t *handle, const struct gpu *gpu)
     queue->references = 1;
     queue->is_proxy = doorbell->kind == AMD_SIGNAL_KIND_USER;
     queue->created = session_stamp();
+    queue->origins = origins;
+    queue->origin_mask = origin_count - 1;
     if (queue->is_proxy)
         session_lose(LOST_KERNEL_TIMES, BECAUSE_QUEUE_INTERCEPTED, 1);
 
@@ -163,6 +168,7 @@ static void finish(struct queue *queue, union record *record)
 
     record->span.end = session_stamp();
     lane_note(queue->lane, record);
+    free(queue->origins);
     lock_acquire(&all->lock);
     all->taken[queue - all->queues] = false;
     lock_release(&all->lock);

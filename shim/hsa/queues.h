@@ -5,8 +5,6 @@
 #include "shim/hsa/kernels.h"
 #include "shim/hsa/lane.h"
 
-#define ORIGIN_COUNT 1024
-
 /* Who reserved a slot. Another thread's doorbell may be the one that submits it. */
 struct origin {
     uint32_t index; /* the low half */
@@ -34,8 +32,9 @@ struct queue {
     uint32_t references; /* ROCr hands out one cooperative queue many times */
     bool is_proxy;       /* another tool's, in front of the hardware's */
     uint64_t created;
+    struct origin *origins; /* for two laps: producers reserve slots of a ring that is still full */
+    uint64_t origin_mask;
 
-    struct origin origins[ORIGIN_COUNT];
     struct kernel_cache kernels;
 };
 
