@@ -121,3 +121,10 @@ const char *__asan_default_options(void)
 {
     return "verify_asan_link_order=0";
 }
+
+/* ThreadSanitizer sees the shim's calls of libc, but not the atomics that order them. */
+EXPORT const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:libgtrace.so\n";
+}
