@@ -188,6 +188,8 @@ static void admit(int fd)
     size_t owned = 0;
     bool identified = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &size) == 0;
 
+    /* Or an out-of-band byte would count as a backlog that no read takes away. */
+    setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){true}, sizeof(int));
     LIST_FOREACH (other, &connections, link)
         owned += other->peer.uid == connection->peer.uid;
     LIST_INSERT_HEAD(&connections, connection, link);
