@@ -63,13 +63,18 @@ bool connection_has_backlog(const struct connection *connection)
     return ioctl(connection->readable.fd, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
+static void log_drop(const struct connection *connection, const char *problem)
+{
+    log_message(LOG_WARNING, "dropping pid %d of uid %u: %s", connection->peer.pid,
+                connection->peer.uid, problem);
+}
+
 static void refuse(struct connection *connection, const char *problem)
 {
     Gtrace__Reply reply = GTRACE__REPLY__INIT;
 
     if (problem != requests_try_later) {
-        log_message(LOG_WARNING, "dropping pid %d of uid %u: %s", connection->peer.pid,
-                    connection->peer.uid, problem);
+        log_drop(connection, problem);
         reply.body_case = GTRACE__REPLY__BODY_REFUSAL;
         reply.refusal = (char *)problem;
         connection_send(connection, &reply);
@@ -176,8 +181,11 @@ static void on_stalled(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop;
     (void)events;
     /* The delay may have been the daemon's own. */
-    if (!connection_has_backlog(timer->data))
-        refuse(timer->data, "it stalled in the middle of a frame");
+    if (connection_has_backlog(timer->data))
+        return;
+    /* Not a refusal, which would keep a program that was only stopped from coming back at once. */
+    log_drop(timer->data, "it stalled in the middle of a frame");
+    connection_close(timer->data);
 }
 
 static void admit(int fd)
