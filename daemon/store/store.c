@@ -152,6 +152,13 @@ bool store_open(const char *path, bool shared)
     return true;
 }
 
+static off_t wal_size(void)
+{
+    struct stat status;
+
+    return stat(companion("-wal"), &status) == 0 ? status.st_size : -1;
+}
+
 /* Never waits for a reader: what it pins stays in the WAL. */
 static void checkpoint(void)
 {
@@ -172,7 +179,7 @@ void store_close(void)
     if (!sqlite3_get_autocommit(store.database))
         sqlite3_exec(store.database, "ROLLBACK", NULL, NULL, NULL);
     /* If the file was only renamed, this makes it whole under its new name. */
-    if (!store.resting && (replaced || store.shared))
+    if (replaced ? inode_of(store.path) != store.file.st_ino : store.shared && !store.resting)
         checkpoint();
     if (replaced)
         sqlite3_db_config(store.database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
@@ -190,13 +197,10 @@ void store_close(void)
 
 void store_rest(void)
 {
-    struct stat wal;
-
     if (store.resting || store_was_replaced())
         return;
     checkpoint();
-    store.resting = stat(companion("-wal"), &wal) == 0 && wal.st_size == 0 &&
-                    stat(store.path, &store.file) == 0;
+    store.resting = wal_size() == 0 && stat(store.path, &store.file) == 0;
 }
 
 bool store_was_replaced(void)
@@ -207,7 +211,10 @@ bool store_was_replaced(void)
         return errno == ENOENT;
     if (now.st_dev != store.file.st_dev || now.st_ino != store.file.st_ino)
         return true;
-    return store.resting &&
+    if (now.st_size == 0)
+        return true;
+    /* A change that was made through SQLite shows in the WAL, which is then part of the file. */
+    return store.resting && wal_size() <= 0 &&
            (now.st_size != store.file.st_size || now.st_mtim.tv_sec != store.file.st_mtim.tv_sec ||
             now.st_mtim.tv_nsec != store.file.st_mtim.tv_nsec);
 }

@@ -14,7 +14,8 @@ void store_close(void);
 /* Empties the WAL, so that the file can be copied or replaced as it stands. */
 void store_rest(void);
 
-/* Whether the path no longer names the file that is open, or it was overwritten while resting. */
+/* Whether the path no longer names the file that is open, or that was emptied, or overwritten
+ * while resting. */
 bool store_was_replaced(void);
 
 void store_begin(void);
