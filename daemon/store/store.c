@@ -24,6 +24,7 @@
 #define MIB (UINT64_C(1) << 20)
 #define LEAST_RESERVE (4 * MIB)
 #define GREATEST_RESERVE (128 * MIB)
+#define WAL_LIMIT_WHEN_SHORT ((off_t)(LEAST_RESERVE / 8))
 
 struct file_header {
     char magic[16];
@@ -250,4 +251,10 @@ bool store_is_short_of_space(void)
     if (reserve > GREATEST_RESERVE)
         reserve = GREATEST_RESERVE;
     return disk.f_bavail * disk.f_frsize < reserve + (uint64_t)(owed > 0 ? owed : 0);
+}
+
+void store_save_space(void)
+{
+    if (wal_size() > WAL_LIMIT_WHEN_SHORT)
+        checkpoint();
 }

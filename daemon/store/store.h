@@ -24,4 +24,7 @@ bool store_commit(void);
 /* Whether more events would leave too little of the file system for others. */
 bool store_is_short_of_space(void);
 
+/* Between transactions, while it is: counting the losses would otherwise grow the WAL too. */
+void store_save_space(void);
+
 #endif
