@@ -73,7 +73,7 @@ static void conclude(struct process *process)
 {
     struct source *source = &process->source;
     const struct arena *arena = process->salvage.reader.arena;
-    uint32_t ending = arena ? arena->ending : ENDED_UNANNOUNCED;
+    uint32_t ending = arena && arena->ending <= ENDED_BY_EXEC ? arena->ending : ENDED_UNANNOUNCED;
     const char *ended = ending == ENDED_BY_EXIT   ? "exit"
                         : ending == ENDED_BY_EXEC ? "exec"
                                                   : "died";

@@ -19,7 +19,8 @@ static bool take_names(const struct arena *arena, struct source *source)
     size_t used = arena->names_used;
     size_t size;
 
-    if (used > ARENA_NAME_BYTES)
+    /* There is always a Hello. */
+    if (used == 0 || used > ARENA_NAME_BYTES)
         return false;
     for (size_t at = 0; at < used; at += size) {
         if (frame_peek(&arena->names[at], used - at, &size) != FRAME_WHOLE)
@@ -38,6 +39,21 @@ static bool take_names(const struct arena *arena, struct source *source)
     return true;
 }
 
+/* Streams only grow, so one that is behind what was stored or freed has been written over. */
+static bool has_gone_back(const struct reader *reader, const struct streams *streams)
+{
+    for (uint32_t i = 0; i < ARENA_STREAMS; i++) {
+        const struct arena_stream *stream = &reader->arena->streams[i];
+        bool in_use = i < reader_stream_count(reader);
+        uint64_t published = in_use ? stream_position(stream->published) : 0;
+
+        if (published < streams_position(streams, i) ||
+            (in_use && published < stream->acknowledged))
+            return true;
+    }
+    return false;
+}
+
 /* Returns the cost, in rows. */
 static int take_batch(struct salvage *salvage, struct streams *streams, struct source *source)
 {
@@ -45,7 +61,7 @@ static int take_batch(struct salvage *salvage, struct streams *streams, struct s
         uint64_t stored = streams_position(streams, salvage->stream);
         uint64_t freed = salvage->reader.arena->streams[salvage->stream].acknowledged;
 
-        salvage->cursor.position = stored > freed ? stored : freed;
+        salvage->cursor.position = stored > freed || salvage->corrupt ? stored : freed;
         streams_skip_to(streams, source, salvage->stream, salvage->cursor.position);
     }
 
@@ -126,6 +142,7 @@ bool salvage_step(struct salvage *salvage, struct streams *streams, struct sourc
 
     if (!salvage->has_names) {
         salvage->corrupt |= !take_names(salvage->reader.arena, source);
+        salvage->corrupt |= has_gone_back(&salvage->reader, streams);
         salvage->has_names = true;
     }
     for (int cost = 0; salvage->stream < reader_stream_count(&salvage->reader);) {
@@ -136,6 +153,9 @@ bool salvage_step(struct salvage *salvage, struct streams *streams, struct sourc
     reader_count(&salvage->reader, &counters);
     take_open_spans(salvage, source);
     take_flights(salvage, source, counters.submitted);
-    accounts_take_counters(source, &counters.message);
+    /* Unlike records, counters cannot be checked. Those that were last sent are the better guess.
+     */
+    if (!salvage->corrupt)
+        accounts_take_counters(source, &counters.message);
     return true;
 }
