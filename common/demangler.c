@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
+#include <time.h>
 
 #include <libiberty/demangle.h>
 
@@ -11,6 +12,10 @@
 #define SYMBOL_LIMIT (32 * 1024)
 #define NAME_LIMIT (256 * 1024)
 #define STACK_BYTES (64 * 1024 * 1024)
+/* It can also search such an expansion, for years, without writing anything. */
+#define CPU_LIMIT (CLOCKS_PER_SEC / 10)
+#define CHECK_INTERVAL_NS 20000000
+#define SECOND_NS 1000000000
 
 struct job {
     const char *symbol;
@@ -36,9 +41,26 @@ static void *work(void *context)
 {
     struct job *job = context;
 
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
     if (setjmp(job->too_long) == 0)
         job->succeeded = cplus_demangle_v3_callback(job->symbol, job->options, append, job);
     return NULL;
+}
+
+/* By CPU time, so that a busy machine does not change what a kernel is called. */
+static void join_or_cancel(pthread_t thread)
+{
+    struct timespec deadline;
+
+    for (clock_t limit = clock() + CPU_LIMIT; clock() < limit;) {
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += (deadline.tv_nsec + CHECK_INTERVAL_NS) / SECOND_NS;
+        deadline.tv_nsec = (deadline.tv_nsec + CHECK_INTERVAL_NS) % SECOND_NS;
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return;
+    }
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
 }
 
 const char *demangler_run(const char *symbol, enum demangler_detail detail)
@@ -54,11 +76,11 @@ const char *demangler_run(const char *symbol, enum demangler_detail detail)
     job.succeeded = false;
     job.length = 0;
     if (strncmp(symbol, "_Z", 2) == 0 && strlen(symbol) <= SYMBOL_LIMIT) {
-        /* The thread is only a way to get a stack of known size. */
+        /* The thread is only a way to get a stack of known size, and to give up. */
         pthread_attr_init(&attributes);
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
         if (pthread_create(&thread, &attributes, work, &job) == 0)
-            pthread_join(thread, NULL);
+            join_or_cancel(thread);
         pthread_attr_destroy(&attributes);
     }
     job.name[job.length] = '\0';
