@@ -1,7 +1,10 @@
 #include "daemon/strays.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "daemon/host.h"
 #include "daemon/ingest/accounts.h"
@@ -66,12 +69,26 @@ static void close_as_incomplete(int64_t process_id)
     runs_settle(source.run_id);
 }
 
+/* A zombie has ended too, and in a container there may be nobody to reap it. */
+static bool has_ended(pid_t pid)
+{
+    struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+
+    if (process.fd < 0)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+
+    bool ended = poll(&process, 1, 0) > 0;
+
+    close(process.fd);
+    return ended;
+}
+
 bool strays_reap(void)
 {
     for (size_t i = strays.count; i-- > 0;) {
         struct stray stray = strays.list[i];
 
-        if (stray.pid <= 0 || (kill(stray.pid, 0) != 0 && errno == ESRCH)) {
+        if (stray.pid <= 0 || has_ended(stray.pid)) {
             close_as_incomplete(stray.process_id);
             strays.list[i] = strays.list[--strays.count];
         }
