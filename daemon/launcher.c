@@ -21,6 +21,7 @@ struct launcher {
     char token[TOKEN_LENGTH + 1];
     int64_t run_id;
     enum { LAUNCHER_RUNNING, LAUNCHER_FINISHING, LAUNCHER_ANSWERED } phase;
+    bool begun_due;
     bool caught_up;
     Gtrace__Finish finish;
     uint64_t finished_at;
@@ -41,9 +42,6 @@ static bool is_short(const char *label)
 
 const char *launcher_begin(struct connection *connection, const Gtrace__Begin *begin)
 {
-    Gtrace__Begun begun = GTRACE__BEGUN__INIT;
-    Gtrace__Reply reply = GTRACE__REPLY__INIT;
-
     if (begin->protocol != PROTOCOL_VERSION)
         return "gtrace-attach and gtraced are of different versions";
     if (!token_is_sound(begin->token))
@@ -58,14 +56,26 @@ const char *launcher_begin(struct connection *connection, const Gtrace__Begin *b
     launcher->run_id = runs_begin(launch_of(launcher), begin);
     LIST_INSERT_HEAD(&launchers, launcher, link);
     connection->launcher = launcher;
-    begun.run_id = launcher->run_id;
+    launcher->begun_due = true;
+    recorder_hurry();
+    return NULL;
+}
+
+void launchers_acknowledge(void)
+{
+    Gtrace__Begun begun = GTRACE__BEGUN__INIT;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+    struct launcher *launcher;
+
     begun.database = (char *)recorder_database();
     reply.body_case = GTRACE__REPLY__BODY_BEGUN;
     reply.begun = &begun;
-    if (!sql_failed())
-        connection_send(connection, &reply);
-    recorder_hurry();
-    return NULL;
+    LIST_FOREACH (launcher, &launchers, link) {
+        begun.run_id = launcher->run_id;
+        if (launcher->begun_due)
+            connection_send(launcher->connection, &reply);
+        launcher->begun_due = false;
+    }
 }
 
 const char *launcher_finish(struct launcher *launcher, const Gtrace__Finish *finish)

@@ -8,6 +8,9 @@
 const char *launcher_begin(struct connection *connection, const Gtrace__Begin *begin);
 const char *launcher_finish(struct launcher *launcher, const Gtrace__Finish *finish);
 
+/* After a commit. */
+void launchers_acknowledge(void);
+
 void launcher_disconnect(struct launcher *launcher);
 
 /* Answers those whose processes have been salvaged. Returns whether any are still waiting. */

@@ -169,6 +169,7 @@ bool recorder_commit(void)
     recorder.active_at = now();
     ev_timer_stop(EV_DEFAULT, &commit_timer);
     processes_acknowledge();
+    launchers_acknowledge();
     if (recorder.short_of_space)
         store_save_space();
     return true;

@@ -72,6 +72,15 @@ static int64_t find_job(uid_t uid, const char *job)
             TEXT(host_boot()), INT(uid), TEXT(job)));
 }
 
+static void lose_earlier_part(int64_t run_id)
+{
+    struct source run = {0};
+
+    runs_describe(run_id, &run);
+    accounts_lose(&run, (struct loss){LOST_EVENTS, BECAUSE_OTHER_DATABASE, 0, run.run_start_ns,
+                                      runs_now(run_id)});
+}
+
 int64_t runs_begin(struct launch launch, const Gtrace__Begin *begin)
 {
     char *job = begin->job ? text_from_bytes(begin->job, LABEL_MAX_BYTES) : NULL;
@@ -80,6 +89,7 @@ int64_t runs_begin(struct launch launch, const Gtrace__Begin *begin)
     bool unnamed = sql_number(SQL("SELECT state = 'unseen' FROM launch_rows"
                                   " WHERE token = ?1 AND uid = ?2",
                                   TEXT(launch.token), INT(launch.uid)));
+    bool displaced = begin->resumed && (run_id == 0 || unnamed);
 
     if (run_id == 0 && job)
         run_id = find_job(launch.uid, job);
@@ -89,6 +99,8 @@ int64_t runs_begin(struct launch launch, const Gtrace__Begin *begin)
     }
     if (unnamed)
         name_run(run_id, begin->command, begin->name, job);
+    if (displaced)
+        lose_earlier_part(run_id);
     free(job);
     set_launch(launch, run_id, "attended", 0);
     accounts_recover(&(struct source){.run_id = run_id}, BECAUSE_LAUNCHER_GONE);

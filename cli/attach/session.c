@@ -151,6 +151,7 @@ static bool accept_reply(struct session *session, const Gtrace__Reply *reply,
         free(session->begun.database);
         session->begun.database = alloc_string(reply->begun->database);
         session->begun.run_id = reply->begun->run_id;
+        session->begin->has_resumed = session->begin->resumed = true;
         session->failures = 0;
         session->retry_delay_ms = 0;
         *event = SESSION_BEGUN;
