@@ -9,7 +9,17 @@
 _Thread_local struct thread_state self
     __attribute__((tls_model("initial-exec"))) = {&writer_none, IN_PROGRAM};
 
-/* Gets an empty chunk, waiting if the user allows. The wait is the first thing recorded there. */
+static void put_stall(struct writer *writer)
+{
+    union record stall = {.span = {.header = {RECORD_STALL, SPAN_LEAD_WORDS, 0, writer->tid},
+                                   .start = writer->stall_start,
+                                   .end = writer->stall_end}};
+
+    writer_put(writer, stall.words, SPAN_LEAD_WORDS);
+    writer->stall_start = 0;
+}
+
+/* Gets an empty chunk, waiting if the user allows. The wait is recorded even if it is in vain. */
 static bool make_room(struct writer *writer)
 {
     struct patience patience = {0};
@@ -19,21 +29,15 @@ static bool make_room(struct writer *writer)
         uint64_t before = session_stamp();
 
         if (!chunks_wait(&patience))
-            return false;
+            break;
         if (writer->stall_start == 0)
             writer->stall_start = before;
         writer->stall_end = session_stamp();
         extended = writer_extend(writer);
     }
-    if (writer->stall_start != 0) {
-        union record stall = {.span = {.header = {RECORD_STALL, SPAN_LEAD_WORDS, 0, writer->tid},
-                                       .start = writer->stall_start,
-                                       .end = writer->stall_end}};
-
-        writer_put(writer, stall.words, SPAN_LEAD_WORDS);
-        writer->stall_start = 0;
-    }
-    return true;
+    if (writer->stall_start != 0 && (extended || writer_use_reserve(writer)))
+        put_stall(writer);
+    return extended;
 }
 
 /* Puts the record, or counts it as lost, and leaves `depth` spans open. */

@@ -8,6 +8,8 @@
 #include "shim/locks/glibc.h"
 #include "shim/session.h"
 
+#define RESERVE_WORDS SPAN_LEAD_WORDS
+
 struct writer writer_none;
 
 static struct writer *writers;
@@ -83,14 +85,22 @@ bool writer_extend(struct writer *writer)
     chunk->base = writer->position;
     atomic_store_explicit(&chunk->next, NO_CHUNK, memory_order_relaxed);
     if (writer->chunk) {
-        writer->chunk->used = CHUNK_WORDS - writer->room;
+        writer->chunk->used = (uint32_t)(writer->position - writer->chunk->base);
         atomic_store_explicit(&writer->chunk->next, number, memory_order_release);
     } else {
         atomic_store_explicit(&writer->stream->oldest, number, memory_order_release);
     }
     writer->chunk = chunk;
     writer->next_word = chunk->words;
-    writer->room = CHUNK_WORDS;
+    writer->room = CHUNK_WORDS - RESERVE_WORDS;
+    return true;
+}
+
+bool writer_use_reserve(struct writer *writer)
+{
+    if (!writer->chunk || writer->position - writer->chunk->base > CHUNK_WORDS - RESERVE_WORDS)
+        return false;
+    writer->room = RESERVE_WORDS;
     return true;
 }
 

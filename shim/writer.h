@@ -41,6 +41,9 @@ uint32_t writer_number(const struct writer *writer);
 /* Moves on to an empty chunk. False if the arena is full. Never waits. */
 bool writer_extend(struct writer *writer);
 
+/* Makes room for one stall in the words that each chunk keeps back. False if they are used. */
+bool writer_use_reserve(struct writer *writer);
+
 INLINE void copy_words(uint64_t *to, const uint64_t *from, uint32_t words)
 {
 #pragma GCC unroll 16
