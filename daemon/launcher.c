@@ -134,7 +134,8 @@ static bool awaits_salvage(const struct launcher *launcher, uint64_t now)
     struct process *process;
 
     TAILQ_FOREACH (process, &processes, link) {
-        if (strcmp(process->launch, launcher->token) != 0)
+        if (process->uid != launcher->connection->peer.uid ||
+            strcmp(process->launch, launcher->token) != 0)
             continue;
 
         bool dead = !launcher->finish.descendants_remain || process->ns_pid == launcher->finish.pid;
