@@ -9,8 +9,8 @@
 struct option_spec {
     const char *name;
     char letter;
-    const char *argument; /* a word for the help, or the values to choose from as "a|b" */
     enum value_kind kind;
+    const char *argument; /* a word for the help, or the values to choose from as "a|b" */
     const char *variable; /* gives the value if the option is absent */
     const char *help;
 };

@@ -13,8 +13,6 @@
 #include "proto/clock.h"
 #include "proto/environment.h"
 
-#define PRELOAD_VARIABLES 3
-
 /* A shell expands no glob in an assignment. */
 #define PLAIN_PUNCTUATION "%*+,-./:=?@[]_"
 
@@ -47,38 +45,55 @@ static bool needs_quotes(const char *value)
 }
 
 /* Docker's env-files take quotes literally, so there are none unless a shell needs them. */
-static void print_assignment(const char *variable, const char *value)
+static void print_assignment(const char *variable, const char *value, FILE *out)
 {
     const char *quote = needs_quotes(value) ? "'" : "";
 
-    printf("%s=%s", variable, quote);
+    fprintf(out, "%s=%s", variable, quote);
     for (; *value; value++) {
         if (*value == '\'')
-            fputs("'\\''", stdout);
+            fputs("'\\''", out);
         else
-            putchar(*value);
+            fputc(*value, out);
     }
-    puts(quote);
+    fprintf(out, "%s\n", quote);
 }
 
-static bool print_all(const char *const *variables, size_t count)
+static bool print_variable(const char *variable, FILE *out)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!report_is_text(getenv(variables[i]))) {
-            report("cannot print %s=%s as a line of text", variables[i], getenv(variables[i]));
-            return false;
-        }
+    const char *value = getenv(variable);
+
+    if (!value || !*value)
+        return true;
+    if (!report_is_text(value)) {
+        report("cannot print %s=%s as a line of text", variable, value);
+        return false;
     }
-    for (size_t i = 0; i < count; i++)
-        print_assignment(variables[i], getenv(variables[i]));
-    return report_flush_output();
+    print_assignment(variable, value, out);
+    return true;
+}
+
+/* All or nothing, since the output may be used unread. */
+static bool print_variables(void)
+{
+    char *lines;
+    size_t size;
+    FILE *out = alloc_check(open_memstream(&lines, &size));
+    bool is_whole = print_variable(PRELOAD_FOR_LOADER, out) &&
+                    print_variable(PRELOAD_FOR_ROCR, out) &&
+                    print_variable(PRELOAD_DESPITE_ROCPROFILER, out);
+
+    for (enum option_id id = 0; is_whole && id < OPTION_COUNT; id++)
+        is_whole = !options_variable(id) || print_variable(options_variable(id), out);
+    fclose(out);
+    if (is_whole)
+        fputs(lines, stdout);
+    free(lines);
+    return is_whole && report_flush_output();
 }
 
 bool variables_print(const struct options *options)
 {
-    const char *variables[PRELOAD_VARIABLES + OPTION_COUNT] = {PRELOAD_FOR_LOADER, PRELOAD_FOR_ROCR,
-                                                               PRELOAD_DESPITE_ROCPROFILER};
-    size_t count = PRELOAD_VARIABLES;
     const char *given = options->values[OPTION_SOCKET];
     char *socket = paths_absolute(given ? given : SERVICE_SOCKET);
 
@@ -87,9 +102,5 @@ bool variables_print(const struct options *options)
     setenv(ENV_SOCKET, socket, 1);
     free(socket);
     export_options(options, OPTION_SOCKET);
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (options_variable(id) && (options->values[id] || id == OPTION_SOCKET))
-            variables[count++] = options_variable(id);
-    }
-    return preload_export() && print_all(variables, count);
+    return preload_export() && print_variables();
 }

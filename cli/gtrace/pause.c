@@ -12,15 +12,15 @@
 enum { OPTION_RUN, OPTION_PID, OPTION_FOR, OPTION_DB, OPTION_SOCKET, OPTION_HELP, OPTION_COUNT };
 
 static const struct option_spec specs[OPTION_COUNT] = {
-    [OPTION_RUN] = {"run", 0, "ID|NAME", VALUE_LABEL, NULL,
+    [OPTION_RUN] = {"run", 0, VALUE_LABEL, "ID|NAME", NULL,
                     "this run, and not your latest live one"},
-    [OPTION_PID] = {"pid", 'p', "PID", VALUE_PID, NULL, "this process alone"},
-    [OPTION_FOR] = {"for", 0, "TIME", VALUE_PERIOD, NULL,
+    [OPTION_PID] = {"pid", 'p', VALUE_PID, "PID", NULL, "this process alone"},
+    [OPTION_FOR] = {"for", 0, VALUE_PERIOD, "TIME", NULL,
                     "wait this long, such as 10s, and switch back"},
-    [OPTION_DB] = {"db", 0, "FILE", VALUE_TEXT, NULL, "the job was started with -o FILE"},
-    [OPTION_SOCKET] = {"socket", 0, "PATH", VALUE_TEXT, NULL,
+    [OPTION_DB] = {"db", 0, VALUE_TEXT, "FILE", NULL, "the job was started with -o FILE"},
+    [OPTION_SOCKET] = {"socket", 0, VALUE_TEXT, "PATH", NULL,
                        "use the gtraced that listens at PATH"},
-    [OPTION_HELP] = {"help", 'h', NULL, VALUE_SWITCH, NULL, "print this help"},
+    [OPTION_HELP] = {"help", 'h', VALUE_SWITCH, NULL, NULL, "print this help"},
 };
 
 static int print_help(const struct syntax *syntax, enum control_action action)
