@@ -19,6 +19,7 @@ def states(bench, view="kernels"):
         ("queues", "early-ring", 10),
         ("queues", "own-index", 1100),
         ("queues", "stale-signals", 4000),
+        ("interruptions", "timer-ring", 5000),
         ("signals", "reset", 200),
         ("signals", "profiling-off", 10),
     ],

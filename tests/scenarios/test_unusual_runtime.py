@@ -2,9 +2,10 @@
 
 import shutil
 import signal
+import sys
 
 import pytest
-from harness import ROCM_5, ROCM_6, SHIM, SIMULATOR, app, wait_for
+from harness import ROCM6, ROCM_5, ROCM_6, SHIM, SIMULATOR, app, wait_for
 from unusual import (
     SCENES,
     assert_ran_kernels,
@@ -16,6 +17,7 @@ from unusual import (
     trace_unchanged,
 )
 
+ROCR = "libhsa-runtime64.so.1"
 REENTERED = "a signal handler interrupted the tracer"
 
 
@@ -57,8 +59,16 @@ def test_code_object_reloaded_at_the_same_address(rocr):
     result = rocr.trace(*gpu_scene(rocr, "lifecycle", "reload", 20))
 
     assert int(result.stdout) > 0, "no address was used twice"
-    assert_ran_kernels(rocr, 60)
-    assert rocr.db.column("SELECT count FROM top_kernels") == [3] * 20
+    assert_ran_kernels(rocr, 20)
+    assert rocr.db.column("SELECT count FROM top_kernels") == [1] * 20
+
+
+def test_code_objects_come_and_go_while_others_dispatch(rocr):
+    shutil.copy(app("unusual/kernels.hsaco"), rocr.folder)
+    rocr.trace(*gpu_scene(rocr, "lifecycle", "reload-threads", 100))
+
+    assert rocr.db.column("SELECT count FROM top_kernels") == [1] * 100
+    rocr.db.assert_complete()
 
 
 def test_gpu_program_with_jemalloc_and_every_lock(rocr):
@@ -125,6 +135,19 @@ def test_shim_needs_no_launcher(rocr):
 
     wait_for(lambda: rocr.db.value("SELECT count(end_ns) FROM runs"), "the end of the run")
     assert_ran_kernels(rocr, 10)
+
+
+def test_second_copy_of_rocr_is_reported_and_the_first_still_traced(bench):
+    bench.use_gpu(ROCM_6)
+    copies = [f"{ROCM6}/lib/{ROCR}", system_library(ROCR)]
+    script = """import ctypes, sys
+first, second = map(ctypes.CDLL, sys.argv[1:])
+print(first.hsa_init(), second.hsa_init(), second.hsa_shut_down(), first.hsa_shut_down())"""
+    trace_unchanged(bench, sys.executable, "-c", script, *copies)
+
+    reason = "a second copy of ROCr was loaded; only the first is traced"
+    assert bench.db.losses() == [("events", reason, None)]
+    assert calls_of(bench, "hsa_shut_down") == 1
 
 
 def with_second_tool(bench, place):

@@ -87,18 +87,27 @@ def test_other_allocators(bench, library, order, locks):
     assert_planted(bench, 8, 8)
 
 
-@pytest.mark.parametrize("own_options", [False, True])
-def test_program_built_with_asan(bench, own_options):
-    sources = [SCENES / "threads.c", SCENES / "scene.c"]
-    if own_options:
-        sources.append(bench.folder / "options.c")
-        sources[-1].write_text('const char *__asan_default_options(void) { return ""; }\n')
-    build = [tool("gcc"), "-fsanitize=address", "-D_GNU_SOURCE", f"-I{SOURCE}", "-pthread"]
-    need(bench.run(*build, *sources, status=None).returncode == 0, "libasan")
+@pytest.mark.parametrize(
+    "sanitizer, extra_code",
+    [
+        ("address", ""),
+        ("address", 'const char *__asan_default_options(void) { return ""; }'),
+        ("thread", ""),
+    ],
+    ids=["asan", "asan-with-options", "tsan"],
+)
+def test_program_built_with_a_sanitizer(bench, sanitizer, extra_code):
+    (bench.folder / "extra.c").write_text(extra_code)
+    build = [tool("gcc"), f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", f"-I{SOURCE}", "-pthread"]
+    sources = [SCENES / "threads.c", SCENES / "scene.c", "extra.c"]
+    need(bench.run(*build, *sources, status=None).returncode == 0, f"the {sanitizer} sanitizer")
     del bench.environment["ASAN_OPTIONS"]
-    trace_unchanged(bench, "./a.out", "allocate", 4, flags=("--locks=all",))
+    # Older sanitizers cannot cope with as much address randomisation as newer kernels use.
+    program = [tool("setarch"), "-R", "./a.out", "short"]
+    need(bench.run(*program, 0, status=None).returncode == 0, "the right to run setarch -R")
+    trace_unchanged(bench, *program, 400, flags=("--locks=all",))
 
-    assert_planted(bench, 4, 4)
+    assert_planted(bench, 400)
 
 
 @every_sort

@@ -12,6 +12,7 @@ static jmp_buf landing;
 static void (*escape)(void);
 static hsa_signal_t tally;
 static atomic_uint ticks;
+static atomic_uint written;
 
 static hsa_status_t escape_from_callback(hsa_agent_t agent, void *unused)
 {
@@ -118,10 +119,36 @@ static void dispatch_under_timer(unsigned count)
     work_under_timer(count, dispatch);
 }
 
+static void ring_in_handler(int signal_number)
+{
+    (void)signal_number;
+    if (written > 0)
+        hsa_signal_store_screlease(stage.queue->doorbell_signal, written - 1);
+}
+
+/* Some of the handler's rings interrupt this thread's, and for every other kernel it alone rings.
+ */
+static void ring_under_timer(unsigned count)
+{
+    stage_open();
+
+    hsa_signal_t done = gpu_create_signal();
+
+    set_timer(ring_in_handler);
+    for (unsigned i = 1; i <= count; i++) {
+        hsa_kernel_dispatch_packet_t packet = empty_packet(i == count ? done : GPU_NO_SIGNAL);
+
+        write_slot(hsa_queue_add_write_index_relaxed(stage.queue, 1), &packet, sizeof packet);
+        written = i;
+        if (i % 2)
+            ring_in_handler(0);
+    }
+    gpu_wait(done);
+    set_timer(NULL);
+}
+
 const struct scene scenes[] = {
-    {"longjmp", leave_by_longjmp},
-    {"exception", leave_by_exception},
-    {"timer-add", add_under_timer},
-    {"timer-dispatch", dispatch_under_timer},
-    {0},
+    {"longjmp", leave_by_longjmp},    {"exception", leave_by_exception},
+    {"timer-add", add_under_timer},   {"timer-dispatch", dispatch_under_timer},
+    {"timer-ring", ring_under_timer}, {0},
 };

@@ -1,4 +1,5 @@
 /* Unusual ways to start, stop and restart the runtime, and to load code. */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,39 +72,56 @@ static void leave_main(unsigned count)
 /* Loads the code object in the working folder, with its kernel "empty" under a name as long. */
 static hsa_executable_t load_renamed(const char *name)
 {
-    static char image[1 << 20];
+    static _Thread_local char image[1 << 16];
     FILE *file = fopen("kernels.hsaco", "re");
 
     REQUIRE(file != NULL);
 
     size_t size = fread(image, 1, sizeof image, file);
 
-    fclose(file);
+    REQUIRE(size < sizeof image && fclose(file) == 0);
     for (char *at; (at = memmem(image, size, "empty", strlen("empty")));)
         memcpy(at, name, strlen("empty"));
     return gpu_load_image(stage.gpu, image, size);
 }
 
+static atomic_uint loads;
+static atomic_uint repeats;
+
+static void *load_run_and_unload(void *count)
+{
+    uint64_t previous = 0;
+
+    for (unsigned number; (number = loads++) < *(unsigned *)count;) {
+        char name[16];
+
+        snprintf(name, sizeof name, "k%04u", number);
+
+        hsa_executable_t executable = load_renamed(name);
+        struct kernel kernel = gpu_find_kernel(stage.gpu, executable, name);
+        hsa_signal_t done = gpu_create_signal();
+
+        repeats += kernel.object == previous;
+        previous = kernel.object;
+        gpu_dispatch(stage.queue, &kernel, NULL, done);
+        gpu_wait(done);
+        GPU_CHECK(hsa_executable_destroy(executable));
+    }
+    return NULL;
+}
+
 /* Prints how often a kernel had the address of the one before it. */
 static void reload(unsigned count)
 {
-    unsigned repeats = 0;
-
     stage_open();
-    for (unsigned i = 0; i < count; i++) {
-        char name[16];
-        uint64_t previous = stage.empty.object;
-
-        snprintf(name, sizeof name, "k%04u", i);
-
-        hsa_executable_t executable = load_renamed(name);
-
-        stage.empty = gpu_find_kernel(stage.gpu, executable, name);
-        repeats += stage.empty.object == previous;
-        run_kernels(stage.queue, 3);
-        GPU_CHECK(hsa_executable_destroy(executable));
-    }
+    load_run_and_unload(&count);
     printf("%u\n", repeats);
+}
+
+static void reload_in_threads(unsigned count)
+{
+    stage_open();
+    run_threads(4, load_run_and_unload, &count);
 }
 
 const struct scene scenes[] = {
@@ -114,5 +132,6 @@ const struct scene scenes[] = {
     {"overwrite-tools", overwrite_tools},
     {"leave-main", leave_main},
     {"reload", reload},
+    {"reload-threads", reload_in_threads},
     {0},
 };

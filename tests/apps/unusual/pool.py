@@ -31,12 +31,12 @@ def plant_until(stop: threading.Event, counts: list[int]) -> None:
 
 
 def main() -> None:
-    context = multiprocessing.get_context(sys.argv[1])
+    multiprocessing.set_start_method(sys.argv[1])
     stop = threading.Event()
     counts: list[int] = []
     planter = threading.Thread(target=plant_until, args=(stop, counts))
     planter.start()
-    workers = [context.Process(target=use_runtime) for _ in range(WORKERS)]
+    workers = [multiprocessing.Process(target=use_runtime) for _ in range(WORKERS)]
     for worker in workers:
         worker.start()
     for worker in workers:
