@@ -74,6 +74,18 @@ def await_accounts(emitter):
     wait_for(lambda: emitter.stored() + lost(emitter.db, "calls") == emitted, "a commit")
 
 
+def await_recording(emitter):
+    """The daemon looks at the disk only as it begins a transaction."""
+
+    def stores_a_call():
+        await_accounts(emitter)
+        before = emitter.stored()
+        await_accounts(emitter.do("work 1"))
+        return emitter.stored() > before
+
+    wait_for(stores_a_call, "recording to resume")
+
+
 def test_recording_stops_short_of_a_full_disk_and_resumes(bench, disk):
     bench.start_daemon()
     emitter = Emitter(bench).do("work 1000")
@@ -86,10 +98,10 @@ def test_recording_stops_short_of_a_full_disk_and_resumes(bench, disk):
         await_accounts(emitter.do("work 2000"))
         least_free = min(least_free, disk.free())
     assert least_free > MIB
-    dropped = lost(bench.db, "calls")
-    assert dropped > 0
 
     disk.clear()
+    await_recording(emitter)
+    dropped = lost(bench.db, "calls")
     stderr = emitter.do("work 1000").finish()
     assert f"lost calls ({dropped}): {NEARLY_FULL}" in stderr
     assert_accounted_for(emitter)
@@ -115,8 +127,8 @@ def test_disk_filled_to_the_last_byte_by_somebody_else(bench, disk, program_dies
         assert "lost" in emitter.finish(-signal.SIGKILL)
     disk.clear()
     if not program_dies:
-        await_accounts(emitter.do("work 1000"))
-        emitter.finish()
+        await_recording(emitter)
+        emitter.do("work 1000").finish()
 
     wait_for(lambda: bench.db.value("SELECT ended FROM processes"), "the salvage")
     assert_accounted_for(emitter)
