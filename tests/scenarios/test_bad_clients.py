@@ -258,10 +258,12 @@ def test_too_many_processes_of_one_user(bench, crowd):
 
     for number in range(1, PROCESS_LIMIT):
         connect_as_process(number).close()
+    running = "SELECT count(*) FROM processes WHERE ended IS NULL"
+    wait_for(lambda: bench.db.value(running) == PROCESS_LIMIT, "all of them to be entered")
     with connect_as_process(PROCESS_LIMIT) as client:
         assert_dropped(bench, client, "its user has too many processes")
     emitter.do("work 1000").await_stored()
-    assert bench.db.value("SELECT count(*) FROM processes WHERE ended IS NULL") == PROCESS_LIMIT
+    assert bench.db.value(running) == PROCESS_LIMIT
 
 
 @pytest.mark.parametrize(
