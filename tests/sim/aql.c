@@ -15,6 +15,7 @@
 #include "tests/sim/clock.h"
 #include "tests/sim/dispatch.h"
 #include "tests/sim/events.h"
+#include "tests/sim/memory.h"
 #include "tests/sim/settings.h"
 #include "tests/sim/symbols.h"
 #include "tests/sim/util.h"
@@ -207,7 +208,7 @@ static bool try_launch(struct aql_queue *queue)
 
 static void signal_completion(unsigned gpu, const struct launch *launch)
 {
-    amd_signal_t *signal = packet_signal(launch->completion);
+    amd_signal_t *signal = memory_signal(launch->completion);
     /* The owner may destroy the signal the moment that its value drops. */
     bool interrupts = signal->event_mailbox_ptr != 0;
     uint32_t event_id = signal->event_id;

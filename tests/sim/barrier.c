@@ -1,5 +1,6 @@
 #include "tests/sim/barrier.h"
 
+#include "tests/sim/memory.h"
 #include "tests/sim/util.h"
 
 #define DEPENDENCY_COUNT 5
@@ -36,7 +37,7 @@ bool barrier_has_dependencies(const union packet *packet)
 
 static hsa_signal_value_t load_value(hsa_signal_t signal)
 {
-    return __atomic_load_n(&packet_signal(signal)->value, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&memory_signal(signal)->value, __ATOMIC_ACQUIRE);
 }
 
 static bool value_condition_holds(const union packet *packet)

@@ -2,6 +2,8 @@
 #ifndef SIMGPU_MEMORY_H
 #define SIMGPU_MEMORY_H
 
+#include <hsa/amd_hsa_signal.h>
+#include <hsa/hsa.h>
 #include <linux/kfd_ioctl.h>
 #include <stdint.h>
 
@@ -16,6 +18,11 @@ int memory_get_available(struct kfd_ioctl_get_available_memory_args *args);
 
 /* Where the CPU finds a range of GPU addresses. Dies of a page fault if it is not allocated. */
 void *memory_at(uint64_t address, uint64_t bytes);
+
+static inline amd_signal_t *memory_signal(hsa_signal_t signal)
+{
+    return memory_at(signal.handle, sizeof(amd_signal_t));
+}
 
 /* The first address of the allocation that holds `address`. Faults in the same way. */
 uint64_t memory_allocation_start(uint64_t address);

@@ -1,12 +1,9 @@
-/* AQL packets, and the signals that they name. */
+/* AQL packets. */
 #ifndef SIMGPU_PACKET_H
 #define SIMGPU_PACKET_H
 
-#include <hsa/amd_hsa_signal.h>
 #include <hsa/hsa.h>
 #include <stdint.h>
-
-#include "tests/sim/memory.h"
 
 enum vendor_format { VENDOR_PM4 = 1, VENDOR_BARRIER_VALUE = 2 };
 
@@ -27,11 +24,6 @@ union packet {
 static inline hsa_packet_type_t packet_type(uint16_t header)
 {
     return header & ((1 << HSA_PACKET_HEADER_WIDTH_TYPE) - 1);
-}
-
-static inline amd_signal_t *packet_signal(hsa_signal_t signal)
-{
-    return memory_at(signal.handle, sizeof(amd_signal_t));
 }
 
 #endif

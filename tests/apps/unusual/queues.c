@@ -3,23 +3,11 @@
 #include <stddef.h>
 
 #include "tests/apps/unusual/stage.h"
+#include "tests/sim/packet.h"
 
 #define BATCH 512
+#define FORMAT_UNHEARD_OF 0x77
 #define PACKET_BYTES sizeof(hsa_kernel_dispatch_packet_t)
-
-enum { FORMAT_BARRIER_VALUE = 2, FORMAT_UNHEARD_OF = 0x77 };
-
-/* ROCm 5.2's headers lack this. */
-struct vendor_packet {
-    uint16_t header;
-    uint8_t format;
-    hsa_signal_t signal;
-    hsa_signal_value_t value;
-    hsa_signal_value_t mask;
-    uint32_t condition;
-    uint64_t reserved[2];
-    hsa_signal_t completion;
-};
 
 static void ring(uint64_t index)
 {
@@ -177,11 +165,11 @@ static void submit_unknown_packets(unsigned count)
 {
     stage_open();
     for (unsigned i = 0; i < count; i++) {
-        struct vendor_packet packet = {.format = FORMAT_UNHEARD_OF,
-                                       .completion = gpu_create_signal()};
+        union packet packet = {.barrier = {.completion_signal = gpu_create_signal()}};
 
+        packet.vendor.format = FORMAT_UNHEARD_OF;
         gpu_submit(stage.queue, &packet);
-        gpu_wait(packet.completion);
+        gpu_wait(packet.barrier.completion_signal);
         run_kernels(stage.queue, 1);
     }
 }
@@ -190,16 +178,16 @@ static void wait_for_values(unsigned count)
 {
     stage_open();
 
-    struct vendor_packet packet = {.format = FORMAT_BARRIER_VALUE,
-                                   .signal = gpu_create_signal(),
-                                   .mask = -1,
-                                   .condition = HSA_SIGNAL_CONDITION_GTE};
+    union packet packet = {.vendor = {.format = VENDOR_BARRIER_VALUE,
+                                      .signal = gpu_create_signal(),
+                                      .mask = -1,
+                                      .condition = HSA_SIGNAL_CONDITION_GTE}};
 
     for (unsigned i = 0; i < count; i++) {
-        packet.value = 2 + i;
-        packet.completion = i % 2 ? gpu_create_signal() : GPU_NO_SIGNAL;
+        packet.vendor.value = 2 + i;
+        packet.barrier.completion_signal = i % 2 ? gpu_create_signal() : GPU_NO_SIGNAL;
         gpu_submit(stage.queue, &packet);
-        hsa_signal_store_screlease(packet.signal, packet.value);
+        hsa_signal_store_screlease(packet.vendor.signal, packet.vendor.value);
         run_kernels(stage.queue, 1);
     }
 }
