@@ -18,6 +18,8 @@ static const struct place {
     [LAYOUT_DAEMON] = {SBINDIR "/gtraced", "../daemon/gtraced"},
     [LAYOUT_KEEPER] = {PKGLIBEXECDIR "/gtrace-keeper", "gtrace-keeper"},
     [LAYOUT_WITNESS] = {PKGLIBEXECDIR "/signal-witness", "signal-witness"},
+    [LAYOUT_PROBE] = {PKGLIBEXECDIR "/gtrace-probe", "doctor/gtrace-probe"},
+    [LAYOUT_TABLE_READER] = {PKGLIBEXECDIR "/table-reader.so", "doctor/table-reader.so"},
 };
 
 /* Where `installed` is if BINDIR has been moved to `own_folder` along with the rest. */

@@ -5,7 +5,15 @@
 
 #define SHIM_FILE_NAME "libgtrace.so"
 
-enum layout_part { LAYOUT_SHIM, LAYOUT_LAUNCHER, LAYOUT_DAEMON, LAYOUT_KEEPER, LAYOUT_WITNESS };
+enum layout_part {
+    LAYOUT_SHIM,
+    LAYOUT_LAUNCHER,
+    LAYOUT_DAEMON,
+    LAYOUT_KEEPER,
+    LAYOUT_WITNESS,
+    LAYOUT_PROBE,
+    LAYOUT_TABLE_READER,
+};
 
 /* Returns an allocated absolute path, or reports where it looked and returns NULL. */
 char *layout_find(enum layout_part part);

@@ -67,4 +67,5 @@ cli_signal_witness_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 
 dist_man1_MANS = man/gtrace.1 man/gtrace-attach.1 man/gtrace-pause.1 man/gtrace-resume.1
 
+include cli/doctor/local.mk
 include cli/sites/local.mk

@@ -44,6 +44,17 @@ static void put_as_text(const char *text, FILE *out)
     }
 }
 
+char *report_escape(const char *text)
+{
+    char *escaped;
+    size_t size;
+    FILE *out = alloc_check(open_memstream(&escaped, &size));
+
+    put_as_text(text, out);
+    fclose(out);
+    return alloc_check(escaped);
+}
+
 /* stderr is shared with the traced command, which may have left it non-blocking. */
 static void write_stderr(const char *bytes, size_t size)
 {

@@ -11,6 +11,9 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Whether report would print all of this as it is. */
 bool report_is_text(const char *text);
 
+/* An allocated copy, as report would print it. */
+char *report_escape(const char *text);
+
 /* Flushes standard output, and reports if what was printed there did not arrive. */
 bool report_flush_output(void);
 

@@ -15,6 +15,7 @@ static const struct subcommand {
     {"record", record_main, "run a command and trace it; the same as gtrace-attach"},
     {"pause", pause_main, "stop recording a running job"},
     {"resume", resume_main, "start recording a paused job"},
+    {"doctor", doctor_main, "check this machine, and test gtrace on each GPU"},
     {NULL, NULL, NULL},
 };
 

@@ -8,5 +8,6 @@
 int record_main(int argc, char **argv);
 int pause_main(int argc, char **argv);
 int resume_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 #endif
