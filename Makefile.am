@@ -21,6 +21,7 @@ EXTRA_DIST = .ci/run .clang-format .clang-tidy README.md debian docs scripts set
 
 include proto/local.mk
 include shim/local.mk
+include include/local.mk
 include common/local.mk
 include daemon/local.mk
 include cli/local.mk

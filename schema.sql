@@ -21,7 +21,9 @@ CREATE TABLE run_rows (
     end_ns INTEGER,
     exit_code INTEGER,
     exit_signal INTEGER,
-    boot_offset_ns INTEGER NOT NULL -- an instant minus this is the host's CLOCK_BOOTTIME
+    boot_offset_ns INTEGER NOT NULL, -- an instant minus this is the host's CLOCK_BOOTTIME
+    starts_paused INTEGER NOT NULL DEFAULT 0,
+    recording INTEGER               -- as it was last switched; NULL if never
 );
 CREATE INDEX open_runs ON run_rows (boot) WHERE end_ns IS NULL;
 
@@ -76,6 +78,7 @@ CREATE TABLE thread_rows (
     process_id INTEGER NOT NULL,
     tid INTEGER NOT NULL,
     name TEXT NOT NULL,
+    named_ns INTEGER NOT NULL,
     PRIMARY KEY (process_id, tid)
 ) WITHOUT ROWID;
 
@@ -120,6 +123,49 @@ CREATE TABLE symbol_rows (
 );
 CREATE INDEX symbols_by_text ON symbol_rows (symbol);
 
+-- A process's own strings. Columns named `text` in other tables hold these numbers.
+CREATE TABLE text_rows (
+    process_id INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    string TEXT NOT NULL,
+    PRIMARY KEY (process_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE label_rows (
+    process_id INTEGER NOT NULL,
+    sort INTEGER NOT NULL, -- 0 thread, 1 agent, 2 device, 3 stream
+    handle INTEGER NOT NULL,
+    text INTEGER NOT NULL,
+    named_ns INTEGER NOT NULL,
+    PRIMARY KEY (process_id, sort, handle)
+) WITHOUT ROWID;
+
+CREATE TABLE module_rows (
+    module_id INTEGER PRIMARY KEY,
+    uid INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    build_id BLOB NOT NULL,
+    scope INTEGER NOT NULL, -- the run, if there is no build id; else 0
+    name TEXT NOT NULL,
+    UNIQUE (uid, path, build_id, scope)
+);
+
+-- A return address or a global lock, in its module's file. In module 0 it is a plain address.
+CREATE TABLE site_rows (
+    site_id INTEGER PRIMARY KEY,
+    module_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    is_data INTEGER NOT NULL,
+    text TEXT, -- from a client
+    UNIQUE (module_id, address, is_data)
+);
+
+CREATE TABLE run_sites (
+    run_id INTEGER NOT NULL,
+    site_id INTEGER NOT NULL,
+    PRIMARY KEY (run_id, site_id)
+) WITHOUT ROWID;
+
 ------------------------------------------------------------------------------------------------
 -- Events
 --
@@ -133,25 +179,47 @@ CREATE TABLE batch_rows (
     process_id INTEGER NOT NULL,
     pid INTEGER NOT NULL,
     tid INTEGER,           -- NULL for GPU work, which has it in the details
-    kind INTEGER NOT NULL, -- 1 calls, 2 locks, 3 stalls, 4 kernels, 5 barriers, 6 copies
+    -- 1 calls, 2 locks, 3 stalls, 4 kernels, 5 barriers, 6 copies, 7 ranges, 8 allocations,
+    -- 9 code objects
+    kind INTEGER NOT NULL,
     count INTEGER NOT NULL,
     start_ns INTEGER NOT NULL,
     end_ns INTEGER NOT NULL,
-    since_start_ns INTEGER NOT NULL
+    since_start_ns INTEGER NOT NULL,
+    -- Calls that own GPU work have consecutive serial numbers. The work names its call by that,
+    -- because it may be stored first.
+    first_serial INTEGER
 );
 CREATE INDEX batches_by_run ON batch_rows (run_id, kind);
 CREATE INDEX batches_by_process ON batch_rows (process_id, kind);
+CREATE INDEX batches_by_serial ON batch_rows (process_id, first_serial)
+    WHERE first_serial IS NOT NULL;
 
 CREATE TABLE call_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER);
 CREATE TABLE lock_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER);
 CREATE TABLE stall_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER);
+CREATE TABLE interval_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER);
 
-CREATE TABLE kernel_rows (
-    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
-CREATE TABLE barrier_rows (
-    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
-CREATE TABLE copy_rows (
-    id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER, submit INTEGER);
+CREATE TABLE kernel_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER,
+                          submit INTEGER, call INTEGER);
+CREATE TABLE barrier_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER,
+                           submit INTEGER, call INTEGER);
+CREATE TABLE copy_rows (id INTEGER PRIMARY KEY, start INTEGER, duration INTEGER, detail INTEGER,
+                        submit INTEGER, call INTEGER, kernel_id INTEGER);
+
+-- Ranges, allocations and code objects that have not ended. The one event table that changes.
+CREATE TABLE open_intervals (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    serial INTEGER NOT NULL,
+    kind INTEGER NOT NULL, -- 0 for an end that has come before its start
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    since_start_ns INTEGER NOT NULL,
+    detail INTEGER NOT NULL,
+    PRIMARY KEY (run_id, process_id, serial)
+) WITHOUT ROWID;
 
 CREATE TABLE call_details (
     detail INTEGER PRIMARY KEY, process_id INTEGER, function_id INTEGER, result INTEGER,
@@ -160,22 +228,32 @@ CREATE TABLE call_details (
 
 CREATE TABLE lock_details (
     detail INTEGER PRIMARY KEY, process_id INTEGER, function_id INTEGER, result INTEGER,
-    address INTEGER, contended INTEGER, holder_tid INTEGER);
+    address INTEGER, contended INTEGER, holder_tid INTEGER, waker_tid INTEGER, is_gil INTEGER,
+    lock_site INTEGER, site INTEGER, waker_site INTEGER);
 
--- state: 0 unfinished, 1 done, 2 untimed
+CREATE TABLE range_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, sort INTEGER, text INTEGER, depth INTEGER);
+
+CREATE TABLE memory_details (
+    detail INTEGER PRIMARY KEY, process_id INTEGER, sort INTEGER, text INTEGER, gpu_id INTEGER,
+    address INTEGER, bytes INTEGER, pool INTEGER);
+
+-- state: 0 unfinished, 1 done, 2 untimed. text: the range's name. s0...: the signals waited for.
 CREATE TABLE kernel_details (
     detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
-    signal INTEGER, queue_id INTEGER, header INTEGER, symbol_id INTEGER,
+    signal INTEGER, text INTEGER, queue_id INTEGER, header INTEGER, symbol_id INTEGER,
     lds_bytes INTEGER, scratch_bytes INTEGER, grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,
     workgroup_x INTEGER, workgroup_y INTEGER, workgroup_z INTEGER);
 
 CREATE TABLE barrier_details (
     detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
-    signal INTEGER, queue_id INTEGER, header INTEGER, kind INTEGER);
+    signal INTEGER, text INTEGER, queue_id INTEGER, header INTEGER, kind INTEGER,
+    s0 INTEGER, s1 INTEGER, s2 INTEGER, s3 INTEGER, s4 INTEGER);
 
 CREATE TABLE copy_details (
     detail INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, state INTEGER, gpu_id INTEGER,
-    signal INTEGER, direction INTEGER, bytes INTEGER, peer_gpu_id INTEGER);
+    signal INTEGER, text INTEGER, kind INTEGER, direction INTEGER, bytes INTEGER,
+    peer_gpu_id INTEGER, s0 INTEGER, s1 INTEGER, s2 INTEGER, s3 INTEGER, s4 INTEGER);
 
 ------------------------------------------------------------------------------------------------
 -- Accounts, kept up to date as events arrive
@@ -194,16 +272,30 @@ CREATE TABLE total_rows (
     PRIMARY KEY (run_id, kind, name_id, process_id)
 ) WITHOUT ROWID;
 
+CREATE TABLE lock_totals (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    is_gil INTEGER NOT NULL,
+    lock_site INTEGER NOT NULL,
+    waits INTEGER NOT NULL,
+    total_ns INTEGER NOT NULL,
+    max_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, process_id, address, kind)
+) WITHOUT ROWID;
+
 CREATE TABLE ledger_rows (
     run_id INTEGER NOT NULL,
     process_id INTEGER NOT NULL,
     what TEXT NOT NULL,
     submitted INTEGER NOT NULL, -- counted by the process, independently of the rows
+    skipped INTEGER NOT NULL,   -- and besides those, while it was not recording
     done INTEGER NOT NULL,
     unfinished INTEGER NOT NULL,
     untimed INTEGER NOT NULL,
-    filtered INTEGER NOT NULL DEFAULT 0,
-    trimmed INTEGER NOT NULL DEFAULT 0,
+    filtered INTEGER NOT NULL,
+    trimmed INTEGER NOT NULL,
     PRIMARY KEY (run_id, process_id, what)
 ) WITHOUT ROWID;
 
@@ -232,11 +324,28 @@ SELECT process_id, run_id, host, pid, ns_pid, ppid, uid, rank, command, start_ns
        last_seen_ns, ended, exit_code, exit_signal
 FROM process_rows;
 
-CREATE VIEW threads AS SELECT process_id, tid, name FROM thread_rows;
+CREATE VIEW labels AS
+SELECT l.process_id,
+       CASE sort WHEN 0 THEN 'thread' WHEN 1 THEN 'agent' WHEN 2 THEN 'device' ELSE 'stream' END
+           AS kind,
+       iif(sort IN (1, 3), printf('0x%x', handle), handle) AS handle, string AS name
+FROM label_rows l LEFT JOIN text_rows t ON t.process_id = l.process_id AND t.number = l.text;
+
+CREATE VIEW threads AS
+SELECT r.process_id, tid, ifnull(string, name) AS name
+FROM thread_rows r
+LEFT JOIN label_rows l ON l.process_id = r.process_id AND l.sort = 0 AND l.handle = r.tid
+LEFT JOIN text_rows t ON t.process_id = r.process_id AND t.number = l.text;
 
 CREATE VIEW gpus AS SELECT gpu_id, host, pci, arch, uuid FROM gpu_rows;
 
 CREATE VIEW queues AS SELECT queue_id, process_id, gpu_id, size, start_ns, end_ns FROM queue_rows;
+
+-- Views whose names start with _ are parts of the others, and no part of the interface.
+
+CREATE VIEW _sites AS
+SELECT site_id, coalesce(text, name || printf('+0x%x', address), printf('0x%x', address)) AS text
+FROM site_rows LEFT JOIN module_rows USING (module_id);
 
 -- Each event view joins its batch in two ways, so that the planner can start from either side:
 -- from the batches of a run or process, or from an event's id.
@@ -247,8 +356,8 @@ SELECT b.run_id, b.process_id, b.pid, b.tid,
        e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
        e.id AS call_id, f.family AS api, f.name,
        CASE WHEN e.duration IS NOT NULL THEN d.result END AS result,
-       printf(f.format, d.a0, d.a1, d.a2, d.a3, d.a4, d.a5, d.a6, d.a7, d.a8, d.a9, d.a10, d.a11)
-           AS args
+       CASE WHEN d.a0 IS NOT NULL OR f.format = '{}' THEN printf(f.format, d.a0, d.a1, d.a2, d.a3,
+           d.a4, d.a5, d.a6, d.a7, d.a8, d.a9, d.a10, d.a11) END AS args
 FROM batch_rows b
 JOIN call_rows e ON b.kind = 1 AND b.batch_id = e.id >> 12
                 AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
@@ -259,9 +368,12 @@ CREATE VIEW locks AS
 SELECT b.run_id, b.process_id, b.pid, b.tid,
        b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
        e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
-       f.family AS kind, f.name AS op, d.address, d.contended, d.holder_tid,
+       f.family AS kind, f.name AS op, d.address, d.contended,
+       iif(d.is_gil, 'GIL', (SELECT text FROM _sites WHERE site_id = d.lock_site)) AS name,
+       ifnull(d.holder_tid, d.waker_tid) AS holder_tid, d.waker_tid,
        CASE WHEN e.duration IS NOT NULL THEN d.result END AS result,
-       NULL AS site, NULL AS holder_site
+       (SELECT text FROM _sites WHERE site_id = d.site) AS site,
+       (SELECT text FROM _sites WHERE site_id = d.waker_site) AS holder_site
 FROM batch_rows b
 JOIN lock_rows e ON b.kind = 2 AND b.batch_id = e.id >> 12
                 AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
@@ -283,7 +395,14 @@ SELECT b.run_id, b.process_id, b.pid, d.tid,
        e.id AS kernel_id, d.gpu_id, d.queue_id, s.name, s.short_name, s.symbol,
        b.start_ns + e.submit AS submit_ns, d.grid_x, d.grid_y, d.grid_z,
        d.workgroup_x, d.workgroup_y, d.workgroup_z, d.lds_bytes, d.scratch_bytes, s.vgprs, s.sgprs,
-       d.header, d.signal, NULL AS call_id, NULL AS range_name,
+       d.header,
+       (SELECT CASE WHEN e.call < c.first_serial + c.count
+                    THEN (c.batch_id << 12) + e.call - c.first_serial END
+        FROM batch_rows c WHERE c.process_id = b.process_id AND c.first_serial <= e.call
+        ORDER BY c.first_serial DESC LIMIT 1) AS call_id,
+       (SELECT string FROM text_rows t WHERE t.process_id = b.process_id AND t.number = d.text)
+           AS range_name,
+       nullif(printf('0x%x', d.signal), '0x0') AS signal,
        CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
 FROM batch_rows b
 JOIN kernel_rows e ON b.kind = 4 AND b.batch_id = e.id >> 12
@@ -297,7 +416,16 @@ SELECT b.run_id, b.process_id, b.pid, d.tid,
        e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
        d.gpu_id, d.queue_id,
        CASE d.kind WHEN 0 THEN 'and' WHEN 1 THEN 'or' ELSE 'value' END AS kind,
-       b.start_ns + e.submit AS submit_ns, d.header, d.signal,
+       b.start_ns + e.submit AS submit_ns, d.header,
+       (SELECT CASE WHEN e.call < c.first_serial + c.count
+                    THEN (c.batch_id << 12) + e.call - c.first_serial END
+        FROM batch_rows c WHERE c.process_id = b.process_id AND c.first_serial <= e.call
+        ORDER BY c.first_serial DESC LIMIT 1) AS call_id,
+       (SELECT string FROM text_rows t WHERE t.process_id = b.process_id AND t.number = d.text)
+           AS range_name,
+       nullif(printf('0x%x', d.signal), '0x0') AS signal,
+       '[' || substr(replace(printf(',"0x%x","0x%x","0x%x","0x%x","0x%x"',
+           d.s0, d.s1, d.s2, d.s3, d.s4), ',"0x0"', ''), 2) || ']' AS waits_for,
        CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
 FROM batch_rows b
 JOIN barrier_rows e ON b.kind = 5 AND b.batch_id = e.id >> 12
@@ -310,22 +438,79 @@ SELECT b.run_id, b.process_id, b.pid, d.tid,
        e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns,
        d.gpu_id, d.peer_gpu_id,
        CASE d.direction WHEN 0 THEN 'h2h' WHEN 1 THEN 'h2d' WHEN 2 THEN 'd2h' WHEN 3 THEN 'd2d'
-                        ELSE 'p2p' END AS direction,
-       d.bytes, b.start_ns + e.submit AS submit_ns, d.signal, NULL AS call_id,
+                        WHEN 4 THEN 'p2p' END AS direction,
+       iif(d.kind = 2, 'fill', 'copy') AS kind,
+       d.bytes, b.start_ns + e.submit AS submit_ns, e.kernel_id,
+       (SELECT CASE WHEN e.call < c.first_serial + c.count
+                    THEN (c.batch_id << 12) + e.call - c.first_serial END
+        FROM batch_rows c WHERE c.process_id = b.process_id AND c.first_serial <= e.call
+        ORDER BY c.first_serial DESC LIMIT 1) AS call_id,
+       (SELECT string FROM text_rows t WHERE t.process_id = b.process_id AND t.number = d.text)
+           AS range_name,
+       nullif(printf('0x%x', d.signal), '0x0') AS signal,
+       '[' || substr(replace(printf(',"0x%x","0x%x","0x%x","0x%x","0x%x"',
+           d.s0, d.s1, d.s2, d.s3, d.s4), ',"0x0"', ''), 2) || ']' AS waits_for,
        CASE d.state WHEN 0 THEN 'unfinished' WHEN 1 THEN 'done' ELSE 'untimed' END AS state
 FROM batch_rows b
 JOIN copy_rows e ON b.kind = 6 AND b.batch_id = e.id >> 12
                 AND e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
 LEFT JOIN copy_details d ON d.detail = +e.detail;
 
--- Nothing records these two yet.
-CREATE VIEW allocations (run_id, process_id, pid, tid, start_ns, end_ns, duration_ns,
-                         since_start_ns, gpu_id, address, bytes) AS
-SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
+CREATE VIEW _intervals AS
+SELECT b.run_id, b.process_id, b.pid, b.tid,
+       b.start_ns + e.start AS start_ns, b.start_ns + e.start + e.duration AS end_ns,
+       e.duration AS duration_ns, b.since_start_ns + e.start AS since_start_ns, b.kind, e.detail
+FROM batch_rows b
+CROSS JOIN interval_rows e ON e.id BETWEEN b.batch_id << 12 AND (b.batch_id << 12) + 4095
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, NULL, NULL, since_start_ns, kind, detail
+FROM open_intervals;
 
-CREATE VIEW ranges (run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
-                    name, depth) AS
-SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
+CREATE VIEW ranges AS
+SELECT run_id, i.process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       (SELECT string FROM text_rows t WHERE t.process_id = i.process_id AND t.number = d.text)
+           AS name,
+       d.depth, CASE d.sort WHEN 0 THEN 'push' WHEN 1 THEN 'start' ELSE 'mark' END AS kind
+FROM _intervals i LEFT JOIN range_details d ON d.detail = +i.detail
+WHERE i.kind = 7;
+
+CREATE VIEW allocations AS
+SELECT run_id, i.process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       d.gpu_id, d.address, d.bytes,
+       CASE d.sort WHEN 0 THEN 'device' WHEN 1 THEN 'host' WHEN 2 THEN 'pinned'
+                   WHEN 3 THEN 'physical' WHEN 4 THEN 'mapping' ELSE 'imported' END AS kind,
+       nullif(printf('0x%x', d.pool), '0x0') AS pool
+FROM _intervals i LEFT JOIN memory_details d ON d.detail = +i.detail
+WHERE i.kind = 8;
+
+CREATE VIEW code_objects AS
+SELECT run_id, i.process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       d.gpu_id, d.address, d.bytes,
+       (SELECT string FROM text_rows t WHERE t.process_id = i.process_id AND t.number = d.text)
+           AS uri
+FROM _intervals i LEFT JOIN memory_details d ON d.detail = +i.detail
+WHERE i.kind = 9;
+
+-- Mappings and imports are other names for memory that is counted already.
+CREATE VIEW memory AS
+SELECT run_id, process_id, gpu_id, sum(change) AS live_bytes, max(level) AS peak_bytes
+FROM (SELECT run_id, process_id, gpu_id, bytes * sign AS change,
+             sum(bytes * sign) OVER (PARTITION BY run_id, process_id, gpu_id
+                                     ORDER BY iif(sign > 0, start_ns, end_ns)) AS level
+      FROM allocations JOIN (SELECT 1 AS sign UNION ALL SELECT -1)
+      WHERE kind NOT IN ('mapping', 'imported') AND (sign > 0 OR end_ns IS NOT NULL))
+GROUP BY run_id, process_id, gpu_id;
+
+CREATE VIEW collectives AS
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns, call_id, name,
+       json_extract(args, '$.comm_id') AS comm_id, json_extract(args, '$.seq') AS seq,
+       nullif(json_extract(args, '$.rank'), -1) AS rank, json_extract(args, '$.peer') AS peer,
+       json_extract(args, '$.count') AS count,
+       ifnull(json_extract('["int8", "uint8", "int32", "uint32", "int64", "uint64", "float16",
+                             "float32", "float64", "bfloat16", "float8e4m3", "float8e5m2"]',
+                           printf('$[%d]', json_extract(args, '$.datatype'))),
+              json_extract(args, '$.datatype')) AS datatype
+FROM calls WHERE api = 'rccl' AND json_extract(args, '$.seq') IS NOT NULL;
 
 CREATE VIEW timeline AS
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
@@ -335,13 +520,19 @@ SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_
        'barrier', kind, gpu_id FROM barriers
 UNION ALL
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
-       'copy', direction, gpu_id FROM copies
+       'copy', direction, gpu_id FROM copies WHERE kernel_id IS NULL
 UNION ALL
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
        'call', name, NULL FROM calls
 UNION ALL
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
        'lock', op, NULL FROM locks
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'range', name, NULL FROM ranges
+UNION ALL
+SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
+       'allocation', kind, gpu_id FROM allocations
 UNION ALL
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
        'tracer', 'waiting for gtraced', NULL FROM tracer_stalls;
@@ -351,10 +542,10 @@ SELECT run_id, nullif(process_id, 0) AS process_id, what, reason, count, start_n
 FROM loss_rows;
 
 CREATE VIEW ledger AS
-SELECT run_id, process_id, what, submitted, done, unfinished, untimed,
+SELECT run_id, process_id, what, submitted + skipped AS submitted, done, unfinished, untimed,
        (SELECT ifnull(sum(l.count), 0) FROM loss_rows l
         WHERE l.run_id = g.run_id AND l.process_id = g.process_id AND l.what = g.what) AS dropped,
-       filtered, trimmed
+       filtered + skipped AS filtered, trimmed
 FROM ledger_rows g;
 
 CREATE VIEW top_kernels AS
@@ -376,3 +567,10 @@ FROM total_rows t JOIN function_rows f ON f.function_id = t.name_id
 WHERE t.kind = 1
 GROUP BY t.run_id, f.name
 ORDER BY t.run_id, total_ns DESC;
+
+CREATE VIEW top_locks AS
+SELECT run_id, process_id, address, kind,
+       iif(is_gil, 'GIL', (SELECT text FROM _sites WHERE site_id = lock_site)) AS name,
+       waits AS count, total_ns, max_ns
+FROM lock_totals
+ORDER BY run_id, total_ns DESC;

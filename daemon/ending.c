@@ -6,6 +6,7 @@
 
 #include "daemon/host.h"
 #include "daemon/ingest/accounts.h"
+#include "daemon/ingest/intervals.h"
 #include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/runs.h"
@@ -90,7 +91,7 @@ static void conclude(struct process *process)
     if (process->salvage.corrupt) {
         log_message(LOG_WARNING,
                     "dropping the rest of pid %jd of uid %u: its trace buffer is corrupt",
-                    (intmax_t)source->pid, process->uid);
+                    (intmax_t)source->pid, process->source.uid);
         lose_unknown(source, BECAUSE_CORRUPT_ARENA, end_ns);
     }
     sql_run(SQL("UPDATE process_rows SET salvaged = 1, ended = ?2, exit_code = ?3,"
@@ -98,6 +99,7 @@ static void conclude(struct process *process)
                 INT(source->process_id), TEXT(ended),
                 INT_IF(ending == ENDED_BY_EXIT, arena ? arena->exit_code : 0)));
     sql_run(SQL("DELETE FROM cursor_rows WHERE process_id = ?1", INT(source->process_id)));
+    intervals_conclude(source);
     runs_settle(source->run_id);
     ending_unmap(process);
     process->phase = PROCESS_SALVAGED;

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 #include "daemon/service.h"
 #include "proto/arena.h"
 
-#define HELLO_MAX_BYTES (COMMAND_MAX_BYTES + 4096)
+#define HELLO_MAX_BYTES (COMMAND_MAX_BYTES + 16384)
 
 struct holding_list holdings;
 
@@ -123,6 +124,21 @@ const Gtrace__Hello *holding_read_hello(const struct holding *holding)
         frame_unpack(&gtrace__request__descriptor, frame, size, &scratch);
 
     return request && request->body_case == GTRACE__REQUEST__BODY_HELLO ? request->hello : NULL;
+}
+
+bool holding_is_paused(const struct holding *holding)
+{
+    uint8_t paused = 0;
+
+    return pread(holding->fd, &paused, 1, offsetof(struct arena, gate.paused)) == 1 && paused;
+}
+
+void holding_set_paused(const struct holding *holding, bool paused)
+{
+    /* It is refused only once the process has ended. */
+    if (pwrite(holding->fd, &(uint8_t){paused}, 1, offsetof(struct arena, gate.paused)) < 0 &&
+        errno != EPERM)
+        log_message(LOG_WARNING, "cannot switch pid %d: %s", holding->owner.pid, strerror(errno));
 }
 
 enum freezing holding_freeze(const struct holding *holding)

@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/runs.h"
+#include "daemon/sites.h"
 #include "daemon/store/sql.h"
 #include "daemon/strays.h"
 #include "daemon/summary.h"
@@ -20,7 +21,7 @@ struct launcher {
     struct connection *connection;
     char token[TOKEN_LENGTH + 1];
     int64_t run_id;
-    enum { LAUNCHER_RUNNING, LAUNCHER_FINISHING, LAUNCHER_ANSWERED } phase;
+    enum { LAUNCHER_RUNNING, LAUNCHER_FINISHING, LAUNCHER_SETTLED, LAUNCHER_LEAVING } phase;
     bool begun_due;
     bool caught_up;
     Gtrace__Finish finish;
@@ -89,6 +90,15 @@ const char *launcher_finish(struct launcher *launcher, const Gtrace__Finish *fin
     return NULL;
 }
 
+const char *launcher_leave(struct launcher *launcher)
+{
+    if (launcher->phase != LAUNCHER_SETTLED)
+        return "it sent a message out of turn";
+    launcher->phase = LAUNCHER_LEAVING;
+    recorder_start_finishing();
+    return NULL;
+}
+
 static void discard(struct launcher *launcher)
 {
     launcher->connection->launcher = NULL;
@@ -109,7 +119,7 @@ static void end_launch(const struct launcher *launcher)
 
 void launcher_disconnect(struct launcher *launcher)
 {
-    if (launcher->phase != LAUNCHER_ANSWERED) {
+    if (launcher->phase < LAUNCHER_SETTLED) {
         end_launch(launcher);
         recorder_watch_unattended();
     }
@@ -134,7 +144,7 @@ static bool awaits_salvage(const struct launcher *launcher, uint64_t now)
     struct process *process;
 
     TAILQ_FOREACH (process, &processes, link) {
-        if (process->uid != launcher->connection->peer.uid ||
+        if (process->source.uid != launcher->connection->peer.uid ||
             strcmp(process->launch, launcher->token) != 0)
             continue;
 
@@ -158,19 +168,37 @@ static void send_working(struct launcher *launcher, uint64_t now)
     launcher->answered_at = now;
 }
 
+static void send_settled(const struct launcher *launcher)
+{
+    Gtrace__Settled settled = GTRACE__SETTLED__INIT;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+
+    reply.body_case = GTRACE__REPLY__BODY_SETTLED;
+    reply.settled = &settled;
+    connection_send(launcher->connection, &reply);
+}
+
 /* Returns false if the commit failed, and every launcher has been forgotten. */
 static bool answer(struct launcher *launcher)
 {
     struct connection *connection = launcher->connection;
     Gtrace__Reply reply = GTRACE__REPLY__INIT;
+    bool is_leaving = launcher->phase == LAUNCHER_LEAVING;
 
-    strays_reap();
-    end_launch(launcher);
-    if (launcher->finish.descendants_remain)
-        recorder_watch_unattended();
+    if (!is_leaving) {
+        strays_reap();
+        end_launch(launcher);
+        if (launcher->finish.descendants_remain)
+            recorder_watch_unattended();
+    }
     if (!recorder_commit())
         return false;
-    launcher->phase = LAUNCHER_ANSWERED;
+    launcher->phase = LAUNCHER_SETTLED;
+    if (!is_leaving && launcher->finish.resolves_sites &&
+        sites_are_unresolved(launcher->run_id, connection->peer.uid)) {
+        send_settled(launcher);
+        return true;
+    }
     reply.body_case = GTRACE__REPLY__BODY_SUMMARY;
     reply.summary = summary_make(launcher->run_id);
     /* So that the file is finished by the time that the last launcher returns. */
@@ -187,6 +215,8 @@ static struct launcher *find_ready(uint64_t now, bool *any_waiting)
 
     *any_waiting = false;
     LIST_FOREACH (launcher, &launchers, link) {
+        if (launcher->phase == LAUNCHER_LEAVING)
+            break;
         if (launcher->phase != LAUNCHER_FINISHING)
             continue;
         if (launcher->caught_up && !awaits_salvage(launcher, now))

@@ -4,9 +4,10 @@
 
 #include "daemon/connection.h"
 
-/* These two need a transaction, and return what is wrong with the client, or NULL. */
+/* These three need a transaction, and return what is wrong with the client, or NULL. */
 const char *launcher_begin(struct connection *connection, const Gtrace__Begin *begin);
 const char *launcher_finish(struct launcher *launcher, const Gtrace__Finish *finish);
+const char *launcher_leave(struct launcher *launcher);
 
 /* After a commit. */
 void launchers_acknowledge(void);

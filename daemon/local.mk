@@ -17,7 +17,14 @@ daemon_libdaemon_a_SOURCES = \
 	daemon/strays.c daemon/strays.h \
 	daemon/stream.c daemon/stream.h \
 	daemon/summary.c daemon/summary.h \
-	daemon/ingest/source.h \
+	daemon/sites.c daemon/sites.h \
+	daemon/steering.c daemon/steering.h \
+	daemon/ingest/source.c daemon/ingest/source.h \
+	daemon/ingest/events.c daemon/ingest/events.h \
+	daemon/ingest/facts.c daemon/ingest/facts.h \
+	daemon/ingest/intervals.c daemon/ingest/intervals.h \
+	daemon/ingest/locations.c daemon/ingest/locations.h \
+	daemon/ingest/waits.c daemon/ingest/waits.h \
 	daemon/ingest/accounts.c daemon/ingest/accounts.h \
 	daemon/ingest/batch.c daemon/ingest/batch.h \
 	daemon/ingest/calibration.c daemon/ingest/calibration.h \

@@ -12,8 +12,10 @@
 #include "daemon/recorder.h"
 #include "daemon/requests.h"
 #include "daemon/runs.h"
+#include "daemon/steering.h"
 #include "daemon/store/sql.h"
 #include "daemon/strays.h"
+#include "proto/environment.h"
 
 /* A process whose turn is slow in coming is told that the daemon is at work, so that it waits. */
 #define REASSURANCE_SECONDS 0.2
@@ -30,7 +32,7 @@ static void insert_row(struct process *process, const Gtrace__Hello *hello)
         " command, start_ns, last_seen_ns) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
         " ?11)",
         INT(source->run_id), TEXT(hello->token), TEXT(hello->launch), TEXT(host_name()),
-        INT(source->pid), INT(hello->ns_pid), INT(hello->ppid), INT(process->uid),
+        INT(source->pid), INT(hello->ns_pid), INT(hello->ppid), INT(process->source.uid),
         INT_IF(hello->has_rank, hello->rank), TEXT(command),
         INT(source_instant(source, hello->start_ns))));
     free(command);
@@ -55,12 +57,12 @@ static struct process *enter(const Gtrace__Hello *hello, struct ucred owner, int
 
     memcpy(process->token, hello->token, TOKEN_LENGTH);
     memcpy(process->launch, hello->launch, TOKEN_LENGTH);
-    process->uid = owner.uid;
+    process->source.uid = owner.uid;
     process->ns_pid = hello->ns_pid;
+    process->is_new = process_id == 0;
     source->process_id = process_id;
     source->pid = owner.pid;
-    source->clock.uses_tsc = hello->has_start_ticks;
-    source->clock.birth = (struct clock_pair){hello->start_ticks, hello->start_ns};
+    source_take_hello(source, hello);
     runs_describe(runs_join((struct launch){hello->launch, owner.uid}, hello), source);
     source->last_seen_ns = source_instant(source, hello->start_ns);
     if (process_id)
@@ -73,6 +75,11 @@ static struct process *enter(const Gtrace__Hello *hello, struct ucred owner, int
     return process;
 }
 
+static bool is_longer(const char *text, size_t limit)
+{
+    return text && strlen(text) > limit;
+}
+
 /* `*found` is NULL if the process has been salvaged already, or something is wrong. */
 static const char *find_or_enter(const Gtrace__Hello *hello, struct ucred owner,
                                  struct process **found)
@@ -80,11 +87,14 @@ static const char *find_or_enter(const Gtrace__Hello *hello, struct ucred owner,
     *found = NULL;
     if (!hello || hello->protocol != PROTOCOL_VERSION)
         return "its shim is of another version of gtrace";
+    if (is_longer(hello->include, GLOBS_MAX_BYTES) || is_longer(hello->exclude, GLOBS_MAX_BYTES) ||
+        is_longer(hello->name, LABEL_MAX_BYTES))
+        return "its run's name, or a list of globs, is too long";
     if (!token_is_sound(hello->token) || !token_is_sound(hello->launch) ||
         hello->command.len > COMMAND_MAX_BYTES)
         return "its token is malformed, or its command too long";
     TAILQ_FOREACH (*found, &processes, link) {
-        if ((*found)->uid == owner.uid && strcmp((*found)->token, hello->token) == 0)
+        if ((*found)->source.uid == owner.uid && strcmp((*found)->token, hello->token) == 0)
             return NULL;
     }
 
@@ -111,6 +121,8 @@ const char *process_adopt(struct holding *holding)
     if (process && !process->holding && process->phase == PROCESS_RUNNING) {
         process->holding = holding;
         holding->process = process;
+        if (process->is_new)
+            steering_welcome(process);
         ending_check(process);
         return NULL;
     }
@@ -147,12 +159,8 @@ const char *process_take(struct process *process, const Gtrace__Request *request
         return streams_take(&process->streams, &process->source, request->batch);
     case GTRACE__REQUEST__BODY_COUNTERS:
         return accounts_take_counters(&process->source, request->counters);
-    case GTRACE__REQUEST__BODY_GPU:
-        return names_take_gpu(&process->source, request->gpu);
-    case GTRACE__REQUEST__BODY_SYMBOL:
-        return names_take_symbol(&process->source, request->symbol);
     default:
-        return "it sent a message out of turn";
+        return names_take(&process->source, request);
     }
 }
 
@@ -176,7 +184,7 @@ static void discard(struct process *process)
     ending_unmap(process);
     TAILQ_REMOVE(&processes, process, link);
     streams_free(&process->streams);
-    free(process->source.symbols);
+    source_free(&process->source);
     free(process);
 }
 

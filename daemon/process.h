@@ -12,11 +12,11 @@ struct process {
     TAILQ_ENTRY(process) link;
     char token[TOKEN_LENGTH + 1];
     char launch[TOKEN_LENGTH + 1];
-    uid_t uid;
     uint32_t ns_pid;
     enum process_phase phase;
     int64_t found_ended_ns; /* 0 if it had ended before the daemon first looked */
     bool seen_running;
+    bool is_new; /* to the database */
 
     struct connection *connection; /* either may be NULL */
     struct holding *holding;

@@ -4,6 +4,8 @@
 #include "daemon/launcher.h"
 #include "daemon/process.h"
 #include "daemon/recorder.h"
+#include "daemon/sites.h"
+#include "daemon/steering.h"
 #include "daemon/store/sql.h"
 
 const char requests_try_later[] = "the database cannot be written";
@@ -22,6 +24,18 @@ static const char *route(struct connection *connection, const Gtrace__Request *r
 {
     if (connection->process)
         return process_take(connection->process, request);
+    if (request->body_case == GTRACE__REQUEST__BODY_CONTROL) {
+        steering_take(connection, request->control);
+        return NULL;
+    }
+    if (request->body_case == GTRACE__REQUEST__BODY_FIND_SITES) {
+        sites_send(connection, request->find_sites);
+        return NULL;
+    }
+    if (request->body_case == GTRACE__REQUEST__BODY_SITE_TEXTS)
+        return sites_take_texts(connection->peer.uid, request->site_texts);
+    if (connection->launcher && request->body_case == GTRACE__REQUEST__BODY_LEAVE)
+        return launcher_leave(connection->launcher);
     if (connection->launcher && request->body_case == GTRACE__REQUEST__BODY_FINISH)
         return launcher_finish(connection->launcher, request->finish);
     if (!connection->launcher && request->body_case == GTRACE__REQUEST__BODY_BEGIN)

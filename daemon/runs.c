@@ -99,6 +99,8 @@ int64_t runs_begin(struct launch launch, const Gtrace__Begin *begin)
     }
     if (unnamed)
         name_run(run_id, begin->command, begin->name, job);
+    if (begin->paused)
+        sql_run(SQL("UPDATE run_rows SET starts_paused = 1 WHERE run_id = ?1", INT(run_id)));
     if (displaced)
         lose_earlier_part(run_id);
     free(job);
@@ -108,16 +110,35 @@ int64_t runs_begin(struct launch launch, const Gtrace__Begin *begin)
     return run_id;
 }
 
+/* Without a launcher: the run of a live process of the same name, or else of the parent. */
+static int64_t find_kin(uid_t uid, const Gtrace__Hello *hello, const char *name)
+{
+    return sql_number(
+        SQL("SELECT run_id FROM process_rows p INDEXED BY open_processes"
+            " CROSS JOIN run_rows r USING (run_id) WHERE ended IS NULL AND p.uid = ?1 AND boot = ?2"
+            " AND iif(?3 IS NULL, pid = ?4 AND ns_pid = pid, job = ?3) AND NOT EXISTS"
+            " (SELECT 1 FROM launch_rows l WHERE token = p.launch AND l.uid = ?1"
+            " AND state <> 'unseen')",
+            INT(uid), TEXT(host_boot()), TEXT(name), INT(hello->ppid)));
+}
+
 int64_t runs_join(struct launch launch, const Gtrace__Hello *hello)
 {
     int64_t run_id = find_run(launch);
 
+    if (run_id != 0)
+        return run_id;
+
+    char *name = hello->name ? text_from_bytes(hello->name, LABEL_MAX_BYTES) : NULL;
+
+    run_id = find_kin(launch.uid, hello, name);
     if (run_id == 0) {
         run_id =
             create_run(launch.uid, hello->start_ns < host_now() ? hello->start_ns : host_now());
-        name_run(run_id, hello->command, NULL, NULL);
-        set_launch(launch, run_id, "unseen", 0);
+        name_run(run_id, hello->command, name, name);
     }
+    free(name);
+    set_launch(launch, run_id, "unseen", 0);
     return run_id;
 }
 

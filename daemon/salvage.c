@@ -30,10 +30,7 @@ static bool take_names(const struct arena *arena, struct source *source)
             frame_unpack(&gtrace__request__descriptor, &arena->names[at], size, &scratch);
 
         if (!request ||
-            (request->body_case == GTRACE__REQUEST__BODY_GPU &&
-             names_take_gpu(source, request->gpu)) ||
-            (request->body_case == GTRACE__REQUEST__BODY_SYMBOL &&
-             names_take_symbol(source, request->symbol)))
+            (request->body_case != GTRACE__REQUEST__BODY_HELLO && names_take(source, request)))
             return false;
     }
     return true;
@@ -91,7 +88,8 @@ static void take_open_spans(struct salvage *salvage, struct source *source)
         size_t count = 0;
 
         for (; count < depth && count < STREAM_MAX_DEPTH; count++) {
-            if (!record_header_is_sound(stream->open[count].header))
+            if (!record_header_is_sound(stream->open[count].header) ||
+                stream->open[count].header.words > RECORD_MAX_WORDS)
                 break;
             encoder.records[count] = &stream->open[count];
         }
@@ -126,7 +124,8 @@ static void take_flights(struct salvage *salvage, struct source *source, uint64_
 
         uint32_t index = header.kind - RECORD_KERNEL;
 
-        submitted[index] += flight->ordinal > arena->streams[flight->stream].submitted[index];
+        submitted[index] +=
+            flight->ordinal == (uint32_t)(arena->streams[flight->stream].submitted[index] + 1);
         encoder.records[count++] = (const union record *)&flight->record;
         if (count == BATCH_MAX_ROWS) {
             store_loose(salvage, source, count);

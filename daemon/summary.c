@@ -49,7 +49,11 @@ Gtrace__Summary *summary_make(int64_t run_id)
         SQL("SELECT count(*) FROM process_rows WHERE run_id = ?1 AND ended IS NULL", INT(run_id)));
     summary->calls = count_stored(run_id, RECORD_CALL);
     summary->kernels = count_stored(run_id, RECORD_KERNEL);
-    summary->copies = count_stored(run_id, RECORD_COPY);
+    /* Without those that are kernels too. */
+    summary->copies =
+        (uint64_t)sql_number(SQL("SELECT sum(done + unfinished + untimed) FROM ledger_rows"
+                                 " WHERE run_id = ?1 AND what = 'copies'",
+                                 INT(run_id)));
     summary->locks = count_stored(run_id, RECORD_LOCK);
     list_losses(summary);
     return summary;

@@ -21,6 +21,7 @@
 #define ARENA_NAME_BYTES (32 * 1024 * 1024)
 #define ARENA_MAX_GPUS 256
 #define ARENA_MAX_SYMBOLS (1024 * 1024)
+#define ARENA_MAX_MODULES 4096
 #define ARENA_DEFAULT_CHUNKS 8192
 #define ARENA_MAX_CHUNKS (512 * 1024)
 
@@ -44,6 +45,7 @@ struct arena_stream {
     _Atomic uint64_t acknowledged; /* the position up to which the daemon has committed */
     _Atomic uint32_t oldest;       /* the first chunk that has not been freed */
     _Atomic uint64_t submitted[OPERATION_KINDS];
+    _Atomic uint64_t skipped[OPERATION_KINDS]; /* submitted while not recording */
     _Atomic uint64_t chatter[CHATTER_COUNT];
     alignas(64) union record open[STREAM_MAX_DEPTH];
 };
@@ -69,7 +71,7 @@ static inline uint32_t stream_depth(uint64_t progress)
 struct arena_flight {
     /* Where its record ends in the stream. It is in flight while that is not yet published. */
     alignas(64) _Atomic uint64_t retired_at;
-    uint64_t ordinal; /* what the stream's `submitted` becomes, in case a kill comes first */
+    uint32_t ordinal; /* what the stream's `submitted` becomes, in case a kill comes first */
     uint32_t stream;
     struct operation_record record;
 };
@@ -85,8 +87,19 @@ enum arena_ending { ENDED_UNANNOUNCED, ENDED_BY_EXIT, ENDED_BY_EXEC };
 
 #define NO_TENTATIVE_LOSS 0 /* BECAUSE_ARENA_FULL is never tentative */
 
+/* Events are recorded without ado while this is all zero. */
+union arena_gate {
+    struct {
+        _Atomic uint8_t paused;  /* the daemon writes this one too */
+        _Atomic uint8_t over;    /* a limit has been reached */
+        _Atomic uint8_t limited; /* there are limits to check */
+    };
+    _Atomic uint32_t any;
+};
+
 struct arena {
-    _Atomic uint32_t ending;
+    alignas(64) union arena_gate gate;
+    alignas(64) _Atomic uint32_t ending;
     _Atomic uint32_t exit_code;
     _Atomic uint64_t ended_at;       /* a stamp */
     _Atomic uint32_t tentative_loss; /* why events are lost, if it still says so at the end */
@@ -96,7 +109,7 @@ struct arena {
     struct arena_loss losses[LOSS_SUBJECT_COUNT][SHIM_LOSS_REASONS];
     struct arena_stream streams[ARENA_STREAMS];
     struct arena_flight flights[ARENA_FLIGHTS];
-    /* The frames that begin every connection, ready to send: Hello, then Gpu and Symbol. */
+    /* The frames that begin every connection, ready to send: Hello, then Gpu, Symbol and Module. */
     uint8_t names[ARENA_NAME_BYTES];
     alignas(4096) struct arena_chunk chunks[]; /* to the end of the file */
 };

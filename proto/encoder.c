@@ -2,34 +2,42 @@
 
 #include <string.h>
 
-static inline bool same_detail(const union record *a, const union record *b, uint32_t lead)
+/* Through a pointer, since a text runs on past the end of union record. */
+static inline const uint64_t *words_of(const union record *record)
+{
+    return (const uint64_t *)record;
+}
+
+static inline bool same_detail(const union record *a, const union record *b, uint32_t lead,
+                               size_t payload_words)
 {
     uint64_t difference = 0;
 
     if (a->words[0] != b->words[0])
         return false;
-    for (uint32_t i = lead; i < a->header.words; i++)
-        difference |= a->words[i] ^ b->words[i];
+    for (size_t i = lead; i < lead + payload_words; i++)
+        difference |= words_of(a)[i] ^ words_of(b)[i];
     return difference == 0;
 }
 
 /* Returns the number of the record's detail in the group, adding it if it is new. */
 static inline uint32_t intern_detail(struct encoder *encoder, Gtrace__Columns *group,
                                      uint32_t *detail_count, const union record *record,
-                                     uint32_t lead)
+                                     uint32_t lead, uint32_t tail)
 {
-    size_t payload_words = record->header.words - lead;
-    uint64_t hash = detail_hash(record->words[0], &record->words[lead], payload_words);
+    size_t payload_words = record->header.words - lead - tail;
+    uint64_t hash = detail_hash(record->words[0], words_of(record) + lead, payload_words);
     uint16_t *seen = &encoder->seen[hash % (sizeof encoder->seen / sizeof *encoder->seen)];
 
     /* `seen` is never cleared: an entry left from another group fails one of these tests. */
-    if (*seen < *detail_count && same_detail(record, encoder->first_with[*seen], lead))
+    if (*seen < *detail_count &&
+        same_detail(record, encoder->first_with[*seen], lead, payload_words))
         return *seen;
 
     *seen = (uint16_t)(*detail_count)++;
     encoder->first_with[*seen] = record;
     group->details[group->n_details] = record->words[0];
-    memcpy(&group->details[group->n_details + 1], &record->words[lead],
+    memcpy(&group->details[group->n_details + 1], words_of(record) + lead,
            payload_words * sizeof(uint64_t));
     group->n_details += 1 + payload_words;
     return *seen;
@@ -39,9 +47,12 @@ static void fill_group(struct encoder *encoder, Gtrace__Columns *group, size_t c
 {
     uint32_t kind = group->kind;
     uint32_t lead = record_lead_words(kind);
+    uint32_t tail = record_tail_words(kind);
+    bool has_serial = record_has_serial(kind);
     bool operations = record_is_operation(kind);
     uint64_t previous_start = 0;
     uint64_t previous_submit = 0;
+    uint64_t previous_serial = 0;
     uint32_t detail_count = 0;
     size_t row = 0;
 
@@ -62,10 +73,18 @@ static void fill_group(struct encoder *encoder, Gtrace__Columns *group, size_t c
             group->submit[row] = (int64_t)(record->operation.submit - previous_submit);
             previous_submit = record->operation.submit;
         }
-        group->detail[row++] = intern_detail(encoder, group, &detail_count, record, lead);
+        if (has_serial) {
+            uint64_t serial =
+                operations ? record->operation.call : record->words[record->header.words - 1];
+
+            group->serial[row] = (int64_t)(serial - previous_serial);
+            previous_serial = serial;
+        }
+        group->detail[row++] = intern_detail(encoder, group, &detail_count, record, lead, tail);
     }
     group->n_start = group->n_duration = group->n_detail = row;
     group->n_submit = operations ? row : 0;
+    group->n_serial = has_serial ? row : 0;
 }
 
 void encoder_group(struct encoder *encoder, size_t count)
@@ -89,6 +108,7 @@ void encoder_group(struct encoder *encoder, size_t count)
         group->start = &encoder->start[rows];
         group->duration = &encoder->duration[rows];
         group->submit = &encoder->submit[rows];
+        group->serial = &encoder->serial[rows];
         group->detail = &encoder->detail[rows];
         group->details = &encoder->details[detail_words];
         fill_group(encoder, group, count);

@@ -21,6 +21,7 @@ struct encoder {
     int64_t start[BATCH_MAX_ROWS];
     uint64_t duration[BATCH_MAX_ROWS];
     int64_t submit[BATCH_MAX_ROWS];
+    int64_t serial[BATCH_MAX_ROWS];
     uint32_t detail[BATCH_MAX_ROWS];
     uint64_t details[BATCH_MAX_ROWS * RECORD_MAX_WORDS];
 

@@ -1,6 +1,7 @@
 proto_sources = \
 	proto/api/hsa.def proto/api/hsa_amd.def proto/api/hsa_core.def \
 	proto/api/hsa_finalizer.def proto/api/hsa_image.def \
+	proto/api/all.def proto/api/hip.def proto/api/rccl.def \
 	proto/arena.h proto/environment.h proto/functions.h proto/losses.h proto/record.h \
 	proto/clock.c proto/clock.h \
 	proto/encoder.c proto/encoder.h \

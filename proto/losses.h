@@ -15,8 +15,13 @@
     X(BARRIER_TIMES, "barrier times")                                                              \
     X(COPY_TIMES, "copy times")                                                                    \
     X(KERNEL_NAMES, "kernel names")                                                                \
+    X(RANGES, "ranges")                                                                            \
+    X(RANGE_NAMES, "range names")                                                                  \
+    X(ALLOCATIONS, "allocations")                                                                  \
+    X(CODE_OBJECTS, "code objects")                                                                \
+    X(DEPENDENCIES, "dependencies of copies")                                                      \
     X(PACKETS, "packets")                                                                          \
-    X(NOTES, "thread, queue and stall notes")                                                      \
+    X(NOTES, "notes of names, starts and stalls")                                                  \
     X(EVENTS, "events")
 
 /* X(name, whether the number lost is known, text) */
@@ -25,6 +30,10 @@
     X(TOO_MANY_THREADS, true, "too many threads")                                                  \
     X(REENTERED, true, "a signal handler interrupted the tracer")                                  \
     X(TOO_MANY_IN_FLIGHT, true, "too many operations in flight")                                   \
+    X(TOO_DEEP, true, "nested more than 64 deep")                                                  \
+    X(TOO_MANY_DEPENDENCIES, true, "only the first 5 are kept")                                    \
+    X(TEXT_CUT, true, "only the first 2000 bytes are kept")                                        \
+    X(NO_MEMORY, true, "memory ran out")                                                           \
     X(NO_SIGNAL, true, "no completion signal could be created")                                    \
     X(SHARED_SIGNAL, true, "overlapping operations shared one completion signal")                  \
     X(NO_TIMESTAMPS, true, "the GPU wrote no usable timestamps")                                   \
@@ -34,6 +43,8 @@
     X(RAW_DOORBELL, true, "the program drove the queue without the runtime")                       \
     X(QUEUE_INTERCEPTED, false, "another tool intercepts the queue, and may shift them")           \
     X(UNTRACED_QUEUE, false, "a queue is of an unknown sort, or there are too many")               \
+    X(INTERCEPT_REFUSED, false,                                                                    \
+      "any that a GPU enqueued: --queues=intercept is refused, as it corrupts this ROCr")          \
     X(UNKNOWN_TABLE, false, "this ROCr's function table has an unknown layout")                    \
     X(SECOND_RUNTIME, false, "a second copy of ROCr was loaded; only the first is traced")         \
     X(TOOLS_LIB_CHANGED, false,                                                                    \
@@ -69,7 +80,9 @@ static inline enum loss_subject loss_subject_of(uint32_t kind)
 {
     if (record_is_operation(kind))
         return LOST_KERNELS + (kind - RECORD_KERNEL);
-    if (kind == RECORD_CALL)
+    if (record_is_interval(kind))
+        return kind == RECORD_RANGE ? LOST_RANGES : LOST_ALLOCATIONS + (kind - RECORD_ALLOCATION);
+    if (record_is_call(kind))
         return LOST_CALLS;
     return kind == RECORD_LOCK ? LOST_LOCKS : LOST_NOTES;
 }

@@ -34,6 +34,7 @@ int reader_next(const struct reader *reader, uint32_t stream, struct cursor *cur
     const struct arena_stream *source = &reader->arena->streams[stream];
     uint64_t published =
         stream_position(atomic_load_explicit(&source->published, memory_order_acquire));
+    uint64_t end = cursor->position + (uint64_t)capacity * RECORD_MAX_WORDS;
     int count = 0;
 
     if (cursor->chunk == NO_CHUNK)
@@ -51,7 +52,7 @@ int reader_next(const struct reader *reader, uint32_t stream, struct cursor *cur
 
             if (!record_header_is_sound(header) || header.words > limit - cursor->position)
                 return count ? count : -1;
-            if (count == capacity)
+            if (count == capacity || (count && cursor->position + header.words > end))
                 return count;
             if (count && header.tid != records[0]->header.tid && !record_is_operation(header.kind))
                 return count;
@@ -117,6 +118,8 @@ uint64_t reader_count(const struct reader *reader, struct counters *counters)
     counters->message.chatter = memset(counters->chatter, 0, sizeof counters->chatter);
     counters->message.n_submitted = OPERATION_KINDS;
     counters->message.submitted = memset(counters->submitted, 0, sizeof counters->submitted);
+    counters->message.n_skipped = OPERATION_KINDS;
+    counters->message.skipped = memset(counters->skipped, 0, sizeof counters->skipped);
     counters->message.losses = counters->loss_list;
 
     for (uint32_t i = 0; i < stream_count; i++) {
@@ -124,6 +127,7 @@ uint64_t reader_count(const struct reader *reader, struct counters *counters)
 
         sum += add_up(counters->chatter, stream->chatter, CHATTER_COUNT);
         sum += add_up(counters->submitted, stream->submitted, OPERATION_KINDS);
+        sum += add_up(counters->skipped, stream->skipped, OPERATION_KINDS);
     }
     return sum + list_losses(reader->arena, counters);
 }

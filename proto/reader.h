@@ -21,8 +21,9 @@ struct cursor {
 };
 
 /* Points `records` at up to `capacity` published records of a stream and moves the cursor past
- * them. It stops early where a thread's stream passes to another thread. Returns how many there
- * are, or -1 if the stream is corrupt at the cursor. */
+ * them. It stops early where a thread's stream passes to another thread, or where the records would
+ * average more than RECORD_MAX_WORDS. Returns how many there are, or -1 if the stream is corrupt at
+ * the cursor. */
 int reader_next(const struct reader *reader, uint32_t stream, struct cursor *cursor,
                 const union record **records, int capacity);
 
@@ -33,6 +34,7 @@ struct counters {
     Gtrace__Counters message;
     uint64_t chatter[CHATTER_COUNT];
     uint64_t submitted[OPERATION_KINDS];
+    uint64_t skipped[OPERATION_KINDS];
     Gtrace__Loss losses[LOSS_SUBJECT_COUNT * SHIM_LOSS_REASONS];
     Gtrace__Loss *loss_list[LOSS_SUBJECT_COUNT * SHIM_LOSS_REASONS];
 };

@@ -24,6 +24,8 @@ enum thread_mode {
 struct thread_state {
     struct writer *writer; /* never NULL; its stream is, until the thread's first event */
     enum thread_mode mode;
+    uint32_t range_depth; /* ROCTx's, which a program may ask for whether or not it is recorded */
+    bool awaits_gil;
 };
 
 /* Initial-exec, because dynamic TLS allocates, and an allocator may be our caller. */

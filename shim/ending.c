@@ -28,7 +28,25 @@ static struct iovec text(const char *string)
     return (struct iovec){(void *)string, strlen(string)};
 }
 
-/* The last resort, when no daemon will learn of the loss. Async-signal-safe. */
+/* Async-signal-safe. */
+static void say(const struct iovec *parts, int count)
+{
+    const struct timespec no_wait = {0, 0};
+    sigset_t pipe_signal;
+    sigset_t programs;
+
+    /* By now descriptor 2 may be one of the program's data files. */
+    if (!descriptor_is_intact(&original_stderr))
+        return;
+    sigemptyset(&pipe_signal);
+    sigaddset(&pipe_signal, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_signal, &programs);
+    if (writev(STDERR_FILENO, parts, count) < 0 && errno == EPIPE)
+        sigtimedwait(&pipe_signal, NULL, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+}
+
+/* The last resort, when no daemon will learn of the loss. */
 static void complain(const char *action, const char *object, int error)
 {
     /* Unlike strerror, this takes no lock. */
@@ -43,19 +61,8 @@ static void complain(const char *action, const char *object, int error)
         text(reason ? reason : ""),
         text("\n"),
     };
-    const struct timespec no_wait = {0, 0};
-    sigset_t pipe_signal;
-    sigset_t programs;
 
-    /* By now descriptor 2 may be one of the program's data files. */
-    if (!descriptor_is_intact(&original_stderr))
-        return;
-    sigemptyset(&pipe_signal);
-    sigaddset(&pipe_signal, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_signal, &programs);
-    if (writev(STDERR_FILENO, parts, LENGTH_OF(parts)) < 0 && errno == EPIPE)
-        sigtimedwait(&pipe_signal, NULL, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    say(parts, LENGTH_OF(parts));
 }
 
 static void announce(enum arena_ending ending, int exit_code)
@@ -92,6 +99,12 @@ static void announce_exit(int exit_code, void *unused)
 void ending_watch(void)
 {
     original_stderr = descriptor_identify(STDERR_FILENO);
+    if (settings.ignored) {
+        struct iovec parts[] = {text("gtrace: ignoring "), text(settings.ignored),
+                                text(", whose value is not valid; see gtrace-attach(1)\n")};
+
+        say(parts, LENGTH_OF(parts));
+    }
     /* Registered before the program's handlers and its libraries' destructors, it runs last. */
     on_exit(announce_exit, NULL);
 }

@@ -103,6 +103,7 @@ static int dial(void)
     /* The first time, no daemon can have anything yet, so there is no need to wait and hear. */
     link_state.awaiting_cursors = link_state.has_connected;
     link_state.has_connected = true;
+    session.connections++;
     link_state.arena_offered = false;
     link_state.reply_bytes = 0;
     outbox_rewind(&link_state.buffers->outbox);

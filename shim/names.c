@@ -13,6 +13,7 @@ static struct {
     struct lock lock; /* innermost: nothing is taken under it */
     uint32_t gpu_count;
     uint32_t symbol_count;
+    uint32_t next_module;
 } names;
 
 static bool append(const Gtrace__Request *request)
@@ -49,10 +50,11 @@ void names_open(void)
     Gtrace__Request request = GTRACE__REQUEST__INIT;
 
     memset(&names, 0, sizeof names);
+    names.next_module = 1;
     token_generate(token);
     hello.protocol = PROTOCOL_VERSION;
     hello.token = token;
-    hello.launch = settings.launch[0] ? settings.launch : token;
+    hello.launch = settings.launch;
     hello.ns_pid = (uint32_t)session.pid;
     hello.ppid = (uint32_t)getppid();
     hello.command = read_command();
@@ -61,6 +63,12 @@ void names_open(void)
     hello.start_ns = session.started.ns - (uint64_t)session.clock_shift;
     hello.has_start_ticks = session.uses_tsc;
     hello.start_ticks = session.started.ticks;
+    hello.name = settings.name[0] ? settings.name : NULL;
+    hello.include = settings.include[0] ? settings.include : NULL;
+    hello.exclude = settings.exclude[0] ? settings.exclude : NULL;
+    hello.has_no_arguments = hello.no_arguments = settings.no_arguments;
+    hello.has_lock_threshold_ns = true;
+    hello.lock_threshold_ns = settings.lock_threshold_ns;
     request.body_case = GTRACE__REQUEST__BODY_HELLO;
     request.hello = &hello;
     append(&request);
@@ -96,4 +104,13 @@ bool names_add_symbol(Gtrace__Symbol *symbol)
     request.symbol = symbol;
     return symbol->name.len <= SYMBOL_MAX_BYTES &&
            append_numbered(&request, &symbol->number, &names.symbol_count, ARENA_MAX_SYMBOLS);
+}
+
+bool names_add_module(Gtrace__Module *module)
+{
+    Gtrace__Request request = GTRACE__REQUEST__INIT;
+
+    request.body_case = GTRACE__REQUEST__BODY_MODULE;
+    request.module = module;
+    return append_numbered(&request, &module->number, &names.next_module, ARENA_MAX_MODULES);
 }

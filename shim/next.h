@@ -6,12 +6,12 @@
 
 #include "shim/base.h"
 
-INLINE void *next_symbol(void *_Atomic *cache, const char *name)
+INLINE void *next_symbol(void *_Atomic *cache, const char *name, const char *version)
 {
     void *address = atomic_load_explicit(cache, memory_order_relaxed);
 
     if (unlikely(!address)) {
-        address = dlsym(RTLD_NEXT, name);
+        address = version ? dlvsym(RTLD_NEXT, name, version) : dlsym(RTLD_NEXT, name);
         atomic_store_explicit(cache, address, memory_order_relaxed);
     }
     return address;
@@ -19,13 +19,18 @@ INLINE void *next_symbol(void *_Atomic *cache, const char *name)
 
 /* Declares NEXT(name). The constructor looks it up, because dlsym is unsafe in a signal handler or
  * after vfork; NEXT does so only for callers that come before constructors. */
-#define DECLARE_NEXT(name)                                                                         \
-    static void *_Atomic next_##name;                                                              \
+#define DECLARE_NEXT_VERSION(name, version)                                                        \
+    static __typeof__(name) *next_##name(void)                                                     \
+    {                                                                                              \
+        static void *_Atomic cache;                                                                \
+        return (__typeof__(name) *)next_symbol(&cache, #name, version);                            \
+    }                                                                                              \
     __attribute__((constructor)) static void find_next_##name(void)                                \
     {                                                                                              \
-        next_symbol(&next_##name, #name);                                                          \
+        next_##name();                                                                             \
     }
+#define DECLARE_NEXT(name) DECLARE_NEXT_VERSION(name, NULL)
 
-#define NEXT(name) ((__typeof__(name) *)next_symbol(&next_##name, #name))
+#define NEXT(name) next_##name()
 
 #endif

@@ -10,7 +10,9 @@
 
 #include "shim/chunks.h"
 #include "shim/drain.h"
+#include "shim/gate.h"
 #include "shim/link.h"
+#include "shim/locations.h"
 #include "shim/names.h"
 #include "shim/settings.h"
 #include "shim/writer.h"
@@ -98,7 +100,7 @@ static int begin(void)
 {
     session.uses_tsc = kernel_trusts_tsc();
     session.clock_shift = clock_namespace_shift();
-    session.chunk_count = ARENA_DEFAULT_CHUNKS;
+    session.chunk_count = (uint32_t)(settings.buffer_bytes / sizeof(struct arena_chunk));
     if (!writers_open() || !link_allocate())
         return ENOMEM;
 
@@ -106,6 +108,8 @@ static int begin(void)
 
     if (fd < 0)
         return -fd;
+    gate_open();
+    locations_open();
     chunks_open();
     names_open();
     link_open(fd);

@@ -21,6 +21,8 @@ struct session {
     _Atomic bool open;
     int failure; /* an errno, if it could not be opened */
     struct lock opening;
+    _Atomic uint32_t connections; /* how many it has made */
+    _Atomic uint32_t range;       /* the name of the latest open range that is no thread's own */
     struct clock_pair started;
     struct {
         struct lock lock; /* guards starting and stopping */

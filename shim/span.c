@@ -7,7 +7,7 @@
 #include "shim/chunks.h"
 
 _Thread_local struct thread_state self
-    __attribute__((tls_model("initial-exec"))) = {&writer_none, IN_PROGRAM};
+    __attribute__((tls_model("initial-exec"))) = {.writer = &writer_none};
 
 static void put_stall(struct writer *writer)
 {
@@ -41,14 +41,20 @@ static bool make_room(struct writer *writer)
 }
 
 /* Puts the record, or counts it as lost, and leaves `depth` spans open. */
-static void put(struct writer *writer, const union record *record, uint32_t depth)
+static bool put(struct writer *writer, const union record *record, uint32_t depth)
 {
-    if (writer->room >= record->header.words || make_room(writer))
-        writer_put(writer, record->words, record->header.words);
+    struct record_header header = record->header;
+    bool has_room = writer->room >= header.words || make_room(writer);
+    /* An interval is not lost with its start: its end says it all again. */
+    bool is_start = record_is_interval(header.kind) && record->span.end == 0;
+
+    if (has_room)
+        writer_put(writer, (const uint64_t *)record, header.words);
     else
-        session_lose(loss_subject_of(record->header.kind), BECAUSE_ARENA_FULL, 1);
+        session_lose(is_start ? LOST_NOTES : loss_subject_of(header.kind), BECAUSE_ARENA_FULL, 1);
     writer->depth = depth;
     writer_publish(writer);
+    return has_room;
 }
 
 /* Records, as never having ended, spans that an exception, longjmp or cancellation left open. */
@@ -102,7 +108,7 @@ struct writer *span_find_writer(enum record_kind kind)
 {
     if (self.mode != IN_PROGRAM) {
         /* gtrace's own calls go round the wrappers, so a call is always somebody else's. */
-        if ((self.mode == IN_RECORDER || kind == RECORD_CALL) && session.open)
+        if ((self.mode == IN_RECORDER || record_is_call(kind)) && session.open)
             session_lose(loss_subject_of(kind), BECAUSE_REENTERED, 1);
         return NULL;
     }
@@ -142,11 +148,33 @@ void span_end_slowly(struct span span, const union record *record)
     shield_lower(shield);
 }
 
+bool span_emit(struct writer *writer, const void *record)
+{
+    const union record *whole = record;
+    bool stored = true;
+
+    set_mode(IN_RECORDER);
+    if (likely(writer->room >= whole->header.words && !drain_is_due(whole->span.start))) {
+        writer_put(writer, record, whole->header.words);
+        writer_publish(writer);
+    } else {
+        struct shield shield = shield_raise();
+
+        stored = put(writer, whole, writer->depth);
+        if (drain_is_due(whole->span.start))
+            drain_inline();
+        shield_lower(shield);
+    }
+    set_mode(IN_PROGRAM);
+    return stored;
+}
+
 void span_cancel(struct span span)
 {
     if (!span.writer || !span.writer->stream || span.writer->depth != span.depth + 1)
         return;
     set_mode(IN_RECORDER);
+    gate_refund();
     span.writer->depth = span.depth;
     writer_publish(span.writer);
     set_mode(IN_PROGRAM);
@@ -160,7 +188,8 @@ void span_stall_while(const _Atomic bool *backlogged)
     if (!chunks_are_worth_waiting_for())
         return;
 
-    struct span span = span_begin(&record, RECORD_STALL, 0, SPAN_LEAD_WORDS);
+    struct span span =
+        span_begin(span_own_writer(RECORD_STALL), &record, RECORD_STALL, 0, SPAN_LEAD_WORDS);
     struct shield shield = shield_raise();
 
     while (*backlogged && chunks_wait(&patience))

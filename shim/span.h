@@ -6,6 +6,7 @@
 #define GTRACE_SHIM_SPAN_H
 
 #include "shim/drain.h"
+#include "shim/gate.h"
 #include "shim/session.h"
 #include "shim/writer.h"
 
@@ -26,7 +27,8 @@ void span_sweep(struct writer *writer, const union record *record);
 /* Finishes span_end in the rare cases. */
 void span_end_slowly(struct span span, const union record *record);
 
-INLINE struct writer *span_writer(enum record_kind kind)
+/* The same for any event that comes of one that was recorded, and so is wanted in any case. */
+INLINE struct writer *span_own_writer(enum record_kind kind)
 {
     struct writer *writer = self.writer;
 
@@ -35,13 +37,19 @@ INLINE struct writer *span_writer(enum record_kind kind)
     return writer;
 }
 
-/* Fills in the record's header and start, and shows it as open in case the process dies. The
- * caller has filled in the payload. */
-INLINE struct span span_begin(union record *record, enum record_kind kind, uint16_t code,
-                              uint32_t words)
+/* The same for a new event: also NULL if it is not wanted now. */
+INLINE struct writer *span_writer(enum record_kind kind)
 {
-    struct writer *writer = span_writer(kind);
+    struct writer *writer = span_own_writer(kind);
 
+    return likely(writer && gate_admits(writer->context.paused)) ? writer : NULL;
+}
+
+/* Fills in the record's header and start, and shows it as open in case the process dies. The
+ * caller has filled in the payload. `writer` may be NULL. */
+INLINE struct span span_begin(struct writer *writer, union record *record, enum record_kind kind,
+                              uint16_t code, uint32_t words)
+{
     if (unlikely(!writer))
         return (struct span){NULL, 0};
     set_mode(IN_RECORDER);
@@ -88,6 +96,9 @@ INLINE void span_end(struct span span, union record *record, uint32_t words)
 /* Forgets a span that turned out to be of no interest. */
 void span_cancel(struct span span);
 
+/* Records something whole, waiting for room if need be. Returns whether it found any. */
+bool span_emit(struct writer *writer, const void *record);
+
 /* Holds the thread back while the daemon catches up, and records that. */
 void span_stall_while(const _Atomic bool *backlogged);
 
@@ -97,6 +108,15 @@ INLINE uint32_t span_tid(void)
     struct writer *writer = self.writer;
 
     return likely(writer->stream) ? writer->tid : span_enrol_for_tid();
+}
+
+INLINE void span_count(enum chatter chatter)
+{
+    struct writer *writer = self.writer;
+
+    if ((likely(writer->stream) || (writer = span_find_writer(RECORD_CALL))) &&
+        gate_is_open(writer->context.paused))
+        count_one(&writer->stream->chatter[chatter]);
 }
 
 #endif

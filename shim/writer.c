@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <string.h>
 
 #include "shim/chunks.h"
 #include "shim/drain.h"
@@ -9,6 +10,7 @@
 #include "shim/session.h"
 
 #define RESERVE_WORDS SPAN_LEAD_WORDS
+#define SERIAL_BITS 42 /* of a serial number; the rest is the stream's */
 
 struct writer writer_none;
 
@@ -29,6 +31,7 @@ struct writer *writer_create(void)
             return NULL;
     } while (!atomic_compare_exchange_weak(&session.arena->streams_used, &number, number + 1));
     writers[number].stream = &session.arena->streams[number];
+    writers[number].last_call = writers[number].last_interval = (uint64_t)number << SERIAL_BITS;
     return &writers[number];
 }
 
@@ -40,6 +43,9 @@ static struct writer *take_over(void)
         if (writer->reusable && mutex_lock_word(&writer->tenancy) & FUTEX_OWNER_DIED &&
             glibc_mutex_trylock(&writer->tenancy) == EOWNERDEAD) {
             pthread_mutex_consistent(&writer->tenancy);
+            writer->context = (struct context){0};
+            memset(writer->frames, 0, sizeof writer->frames);
+            memset(writer->ranges, 0, sizeof writer->ranges);
             return writer;
         }
     }
@@ -70,6 +76,16 @@ struct writer *writer_lease(void)
 uint32_t writer_number(const struct writer *writer)
 {
     return (uint32_t)(writer - writers);
+}
+
+struct writer *writer_of_thread(uint32_t tid)
+{
+    for (struct writer *writer = writers; writer < writers + session.arena->streams_used;
+         writer++) {
+        if (writer->tid == tid && !(mutex_lock_word(&writer->tenancy) & FUTEX_OWNER_DIED))
+            return writer;
+    }
+    return NULL;
 }
 
 bool writer_extend(struct writer *writer)

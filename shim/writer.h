@@ -6,7 +6,17 @@
 #include <stdalign.h>
 
 #include "proto/arena.h"
+#include "proto/values.h"
 #include "shim/base.h"
+
+#define RANGE_STACK_DEPTH 64
+
+/* What a thread is in the middle of, which its GPU work is attributed to. */
+struct context {
+    uint64_t call;  /* a serial number, or 0 */
+    uint32_t range; /* a text */
+    _Atomic bool paused;
+};
 
 /* A forked child finds every writer zeroed: without a stream, and without room. */
 struct writer {
@@ -16,11 +26,20 @@ struct writer {
     uint32_t depth;
     uint64_t position;
     uint32_t tid;
+    struct context context;
     struct arena_chunk *chunk;
     uint64_t stall_start; /* a wait for room that has yet to be recorded */
     uint64_t stall_end;
     uintptr_t places[STREAM_MAX_DEPTH]; /* where on the stack each open span has its record */
-    _Atomic bool reusable;              /* it is a thread's, and passes to another when that ends */
+    uint64_t last_call;                 /* serial numbers */
+    uint64_t last_interval;
+    const void *frames[FAMILY_COUNT]; /* on the stack, of the outermost open call of each API */
+    struct pushed_range {
+        uint64_t start;
+        uint64_t serial; /* 0 if it is not being recorded */
+        uint32_t text;
+    } ranges[RANGE_STACK_DEPTH];
+    _Atomic bool reusable;   /* it is a thread's, and passes to another when that ends */
     pthread_mutex_t tenancy; /* robust, so that the kernel marks it when the thread ends */
 };
 
@@ -37,6 +56,9 @@ struct writer *writer_create(void);
 struct writer *writer_lease(void);
 
 uint32_t writer_number(const struct writer *writer);
+
+/* NULL if the thread has had no event. */
+struct writer *writer_of_thread(uint32_t tid);
 
 /* Moves on to an empty chunk. False if the arena is full. Never waits. */
 bool writer_extend(struct writer *writer);

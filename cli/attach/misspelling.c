@@ -14,8 +14,9 @@
 
 static const char *const functions[] = {
 #define CALL(result, name, ...) #name,
+#define OWNER CALL
 #define CHATTER CALL
-#include "proto/api/hsa.def"
+#include "proto/api/all.def"
 };
 
 static void warn_if_near(const char *name)

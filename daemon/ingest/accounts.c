@@ -5,9 +5,6 @@
 #include "daemon/ingest/functions.h"
 #include "daemon/store/sql.h"
 
-/* Far above any real count or time, and low enough that SQL's sums over a run cannot overflow. */
-#define SANE_MASK ((UINT64_C(1) << 56) - 1)
-
 static const char *const subjects[LOSS_SUBJECT_COUNT] = {
 #define X(name, text) text,
     LOSS_SUBJECTS(X)
@@ -63,6 +60,7 @@ static void write_chatter(struct source *source, enum chatter chatter, uint64_t 
 const char *accounts_take_counters(struct source *source, const Gtrace__Counters *counters)
 {
     if (counters->n_chatter != CHATTER_COUNT || counters->n_submitted != OPERATION_KINDS ||
+        counters->n_skipped != OPERATION_KINDS ||
         counters->n_losses > (size_t)LOSS_SUBJECT_COUNT * SHIM_LOSS_REASONS)
         return "the counters are not those of this version";
     for (size_t i = 0; i < counters->n_losses; i++) {
@@ -79,6 +77,7 @@ const char *accounts_take_counters(struct source *source, const Gtrace__Counters
     for (int i = 0; i < CHATTER_COUNT; i++)
         write_chatter(source, i, counters->chatter[i]);
     memcpy(source->submitted, counters->submitted, sizeof source->submitted);
+    memcpy(source->skipped, counters->skipped, sizeof source->skipped);
     source->dirty = true;
     return NULL;
 }
@@ -105,10 +104,6 @@ static void write_totals(struct source *source)
         if (source->calls[i].stored)
             write_total(source, RECORD_CALL, functions_call_id(i), &source->calls[i]);
     }
-    for (int i = 0; i < LOCK_OPERATION_COUNT; i++) {
-        if (source->locks[i].stored)
-            write_total(source, RECORD_LOCK, functions_lock_id(i), &source->locks[i]);
-    }
     for (size_t i = 0; i < source->symbol_count; i++) {
         struct source_symbol *symbol = &source->symbols[i];
 
@@ -122,19 +117,23 @@ static void write_totals(struct source *source)
 static void write_ledger(struct source *source, size_t index)
 {
     uint64_t *settled = source->settled[index];
+    uint64_t filtered = index == 0 ? source->filtered_kernels : 0;
 
-    if (!(source->submitted[index] | settled[OPERATION_DONE] | settled[OPERATION_UNFINISHED] |
-          settled[OPERATION_UNTIMED]))
+    if (!(source->submitted[index] | source->skipped[index] | filtered | settled[OPERATION_DONE] |
+          settled[OPERATION_UNFINISHED] | settled[OPERATION_UNTIMED]))
         return;
-    sql_run(SQL("INSERT INTO ledger_rows (run_id, process_id, what, submitted, done, unfinished,"
-                " untimed) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+    /* The process's two counts are totals, and 0 until this daemon has heard them. */
+    sql_run(SQL("INSERT INTO ledger_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0)"
                 " ON CONFLICT (run_id, process_id, what) DO UPDATE"
-                " SET submitted = iif(?4, ?4, submitted), done = done + ?5,"
-                " unfinished = unfinished + ?6, untimed = untimed + ?7",
+                " SET submitted = iif(?4, ?4, submitted), skipped = iif(?5, ?5, skipped),"
+                " done = done + ?6, unfinished = unfinished + ?7, untimed = untimed + ?8,"
+                " filtered = filtered + ?9",
                 INT(source->run_id), INT(source->process_id), TEXT(subjects[LOST_KERNELS + index]),
-                INT(source->submitted[index] & SANE_MASK), INT(settled[OPERATION_DONE]),
-                INT(settled[OPERATION_UNFINISHED]), INT(settled[OPERATION_UNTIMED])));
+                INT(source->submitted[index] & SANE_MASK), INT(source->skipped[index] & SANE_MASK),
+                INT(settled[OPERATION_DONE]), INT(settled[OPERATION_UNFINISHED]),
+                INT(settled[OPERATION_UNTIMED]), INT(filtered)));
     memset(settled, 0, sizeof source->settled[index]);
+    source->filtered_kernels -= filtered;
 }
 
 void accounts_flush(struct source *source)

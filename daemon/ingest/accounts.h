@@ -5,6 +5,9 @@
 #include "daemon/ingest/source.h"
 #include "proto/gtrace.pb-c.h"
 
+/* Far above any real count or time, and low enough that SQL's sums over a run cannot overflow. */
+#define SANE_MASK ((UINT64_C(1) << 56) - 1)
+
 struct loss {
     enum loss_subject subject;
     enum loss_reason reason;

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "daemon/ingest/accounts.h"
 #include "daemon/ingest/functions.h"
+#include "daemon/ingest/locations.h"
 #include "daemon/ingest/names.h"
 #include "daemon/store/matrix.h"
 #include "daemon/store/sql.h"
@@ -20,9 +22,10 @@ static struct table {
     struct matrix_table rows;
     const char *last_id;
 } tables[RECORD_KIND_END] = {
-    [RECORD_CALL] = TABLE("call_details"),     [RECORD_LOCK] = TABLE("lock_details"),
-    [RECORD_KERNEL] = TABLE("kernel_details"), [RECORD_BARRIER] = TABLE("barrier_details"),
-    [RECORD_COPY] = TABLE("copy_details"),
+    [RECORD_CALL] = TABLE("call_details"),         [RECORD_LOCK] = TABLE("lock_details"),
+    [RECORD_KERNEL] = TABLE("kernel_details"),     [RECORD_BARRIER] = TABLE("barrier_details"),
+    [RECORD_COPY] = TABLE("copy_details"),         [RECORD_RANGE] = TABLE("range_details"),
+    [RECORD_ALLOCATION] = TABLE("memory_details"),
 };
 
 /* A detail that has dropped out of here is merely stored again. */
@@ -49,30 +52,49 @@ static bool gpu_is_known(const struct source *source, uint32_t gpu)
     return gpu < source->gpu_count;
 }
 
+static bool gpu_is_known_or_none(const struct source *source, uint32_t gpu)
+{
+    return gpu == NO_GPU || gpu_is_known(source, gpu);
+}
+
 static bool operation_is_sound(const struct source *source, const struct operation_record *record)
 {
-    if (record->header.code >= OPERATION_STATES)
-        return false;
-    if (record->header.kind == RECORD_COPY)
-        return record->copy.direction < COPY_DIRECTIONS &&
-               (record->place.gpu == NO_GPU || gpu_is_known(source, record->place.gpu)) &&
-               (record->copy.peer_gpu == NO_GPU || gpu_is_known(source, record->copy.peer_gpu));
-    if (!gpu_is_known(source, record->place.gpu))
+    const struct operation_place *place = &record->place;
+
+    if (record->header.code >= OPERATION_STATES || !gpu_is_known_or_none(source, place->gpu))
         return false;
     if (record->header.kind == RECORD_BARRIER)
-        return record->barrier.kind < BARRIER_KINDS;
-    return record->kernel.symbol == NO_SYMBOL || record->kernel.symbol < source->symbol_count;
+        return place->gpu != NO_GPU && place->sort < BARRIER_KINDS;
+    if (place->sort >= TRANSFER_SORTS || place->direction > COPY_UNKNOWN ||
+        !gpu_is_known_or_none(source, place->peer_gpu))
+        return false;
+    return record->header.kind == RECORD_COPY ||
+           (place->gpu != NO_GPU &&
+            (record->kernel.symbol == NO_SYMBOL || record->kernel.symbol < source->symbol_count));
 }
 
 static bool is_sound(const struct source *source, const union record *record)
 {
+    const struct span_record *span = &record->span;
+
     switch (record->header.kind) {
     case RECORD_CALL:
+    case RECORD_OWNER_CALL:
         return record->header.code < FUNCTION_COUNT;
     case RECORD_LOCK:
-        return record->header.code < LOCK_OPERATION_COUNT;
+        return record->header.code < LOCK_OPERATION_COUNT &&
+               location_is_sound(source, span->lock.location) &&
+               location_is_sound(source, span->lock.site) &&
+               location_is_sound(source, span->lock.waker_site);
+    case RECORD_RANGE:
+        return record->header.code < RANGE_SORTS;
+    case RECORD_ALLOCATION:
+    case RECORD_CODE_OBJECT:
+        return record->header.code < MEMORY_SORTS && gpu_is_known_or_none(source, span->memory.gpu);
     case RECORD_QUEUE:
-        return gpu_is_known(source, record->span.queue.gpu);
+        return gpu_is_known(source, span->queue.gpu);
+    case RECORD_LABEL:
+        return record->header.code < LABEL_SORTS;
     default:
         return !record_is_operation(record->header.kind) ||
                operation_is_sound(source, &record->operation);
@@ -95,12 +117,15 @@ int details_unpack(const struct source *source, const Gtrace__Columns *group,
         if (record->header.kind != group->kind || !record_header_is_sound(record->header))
             return -1;
 
-        size_t words = record->header.words - lead;
+        size_t words = record_payload_words(record->header);
 
         if (words > group->n_details - at)
             return -1;
         memcpy(&record->words[lead], &group->details[at], words * sizeof(uint64_t));
         at += words;
+        details[count].unused = false;
+        if (source->no_arguments && record_is_call(group->kind))
+            record->header.words -= (uint8_t)(words - 1);
         if (!is_sound(source, record) ||
             (!record_is_operation(group->kind) && record->header.tid != details->record.header.tid))
             return -1;
@@ -126,6 +151,17 @@ static void put_if(struct filler *filler, bool present, uint64_t value)
     put(filler, value);
 }
 
+static void put_unless_0(struct filler *filler, uint64_t value)
+{
+    put_if(filler, value != 0, value);
+}
+
+static void put_dependencies(struct filler *filler, const uint64_t *signals)
+{
+    for (size_t i = 0; i < MAX_DEPENDENCIES; i++)
+        put_unless_0(filler, signals[i]);
+}
+
 static void put_gpu(struct filler *filler, const struct source *source, uint32_t gpu)
 {
     put_if(filler, gpu != NO_GPU, gpu != NO_GPU ? (uint64_t)source->gpu_ids[gpu] : 0);
@@ -136,16 +172,38 @@ static void describe_call(struct filler *filler, const struct span_record *recor
     put(filler, (uint64_t)functions_call_id(record->header.code));
     put_if(filler, functions_has_result(record->header.code), record->call.result);
     for (size_t i = 0; i < CALL_MAX_ARGUMENTS; i++)
-        put_if(filler, CALL_WORDS(i) < record->header.words, record->call.arguments[i]);
+        put_if(filler, 1 + i < record_payload_words(record->header), record->call.arguments[i]);
 }
 
-static void describe_lock(struct filler *filler, const struct span_record *record)
+static void describe_lock(struct filler *filler, struct source *source,
+                          const struct span_record *record)
 {
     put(filler, (uint64_t)functions_lock_id(record->header.code));
     put(filler, (uint64_t)(int64_t)record->lock.result);
     put(filler, record->lock.address);
     put(filler, record->lock.contended != 0);
-    put_if(filler, record->lock.holder_tid != 0, record->lock.holder_tid);
+    put_unless_0(filler, record->lock.holder_tid);
+    put_unless_0(filler, record->lock.waker_tid);
+    put(filler, record->lock.is_gil != 0);
+    put_unless_0(filler, (uint64_t)locations_site_id(source, record->lock.location, true));
+    put_unless_0(filler, (uint64_t)locations_site_id(source, record->lock.site, false));
+    put_unless_0(filler, (uint64_t)locations_site_id(source, record->lock.waker_site, false));
+}
+
+static void describe_interval(struct filler *filler, const struct source *source,
+                              const struct span_record *record)
+{
+    put(filler, record->header.code);
+    if (record->header.kind == RECORD_RANGE) {
+        put_unless_0(filler, record->range.text);
+        put(filler, record->range.depth);
+        return;
+    }
+    put_unless_0(filler, record->memory.text);
+    put_gpu(filler, source, record->memory.gpu);
+    put(filler, record->memory.address);
+    put(filler, record->memory.bytes & SANE_MASK);
+    put_unless_0(filler, record->memory.pool);
 }
 
 static void describe_kernel(struct filler *filler, const struct source *source,
@@ -168,19 +226,24 @@ static void describe_operation(struct filler *filler, struct source *source,
     put(filler, record->header.tid);
     put(filler, record->header.code);
     put_gpu(filler, source, record->place.gpu);
-    put_if(filler, record->place.signal != 0, record->place.signal);
+    put_unless_0(filler, record->place.signal);
+    put_unless_0(filler, record->place.range);
     if (record->header.kind == RECORD_COPY) {
-        put(filler, record->copy.direction);
-        put(filler, record->copy.bytes);
-        put_gpu(filler, source, record->copy.peer_gpu);
+        put(filler, record->place.sort);
+        put(filler, record->place.direction);
+        put_unless_0(filler, record->copy.bytes);
+        put_gpu(filler, source, record->place.peer_gpu);
+        put_dependencies(filler, record->copy.dependencies);
         return;
     }
     put(filler, (uint64_t)names_queue_id(source, record->place.queue, record->place.gpu));
     put(filler, record->place.header);
-    if (record->header.kind == RECORD_KERNEL)
+    if (record->header.kind == RECORD_KERNEL) {
         describe_kernel(filler, source, &record->kernel);
-    else
-        put(filler, record->barrier.kind);
+    } else {
+        put(filler, record->place.sort);
+        put_dependencies(filler, record->barrier.dependencies);
+    }
 }
 
 static void describe(struct matrix *matrix, struct source *source, const struct detail *detail)
@@ -189,10 +252,12 @@ static void describe(struct matrix *matrix, struct source *source, const struct 
 
     put(&filler, (uint64_t)detail->id);
     put(&filler, (uint64_t)source->process_id);
-    if (detail->record.header.kind == RECORD_CALL)
+    if (record_is_call(detail->record.header.kind))
         describe_call(&filler, &detail->record.span);
     else if (detail->record.header.kind == RECORD_LOCK)
-        describe_lock(&filler, &detail->record.span);
+        describe_lock(&filler, source, &detail->record.span);
+    else if (record_is_interval(detail->record.header.kind))
+        describe_interval(&filler, source, &detail->record.span);
     else
         describe_operation(&filler, source, &detail->record.operation);
 }
@@ -201,9 +266,8 @@ static struct total *total_of(struct source *source, const union record *record)
 {
     switch (record->header.kind) {
     case RECORD_CALL:
+    case RECORD_OWNER_CALL:
         return &source->calls[record->header.code];
-    case RECORD_LOCK:
-        return &source->locks[record->header.code];
     case RECORD_KERNEL:
         if (record->operation.kernel.symbol == NO_SYMBOL)
             return &source->unnamed_kernels;
@@ -214,12 +278,12 @@ static struct total *total_of(struct source *source, const union record *record)
 }
 
 /* Returns whether the detail is new. */
-static bool find_id(const struct source *source, struct detail *detail)
+static bool find_id(const struct source *source, struct detail *detail, int64_t *last_id)
 {
     union record key = {.header = detail->record.header};
     uint32_t kind = key.header.kind;
     const uint64_t *payload = &detail->record.words[record_lead_words(kind)];
-    size_t words = key.header.words - record_lead_words(kind);
+    size_t words = record_payload_words(key.header);
 
     /* A span's thread is its batch's, so threads share details. */
     if (!record_is_operation(kind))
@@ -233,7 +297,7 @@ static bool find_id(const struct source *source, struct detail *detail)
 
     if (!known) {
         cached->process_id = source->process_id;
-        cached->id = ++last_ids[kind];
+        cached->id = ++*last_id;
         cached->header = key.words[0];
         memcpy(cached->payload, payload, words * sizeof *payload);
     }
@@ -241,10 +305,18 @@ static bool find_id(const struct source *source, struct detail *detail)
     return !known;
 }
 
+/* Some kinds keep their details in another's table. */
+static uint32_t table_kind(uint32_t kind)
+{
+    if (kind == RECORD_CODE_OBJECT)
+        return RECORD_ALLOCATION;
+    return record_is_call(kind) ? RECORD_CALL : kind;
+}
+
 void details_intern(struct source *source, struct detail *details, size_t count)
 {
     static int64_t cells[BATCH_MAX_ROWS * (MATRIX_MAX_WIDTH + 1)];
-    uint32_t kind = details->record.header.kind;
+    uint32_t kind = table_kind(details->record.header.kind);
     struct table *table = &tables[kind];
     struct matrix matrix = {cells, MATRIX_MAX_WIDTH, 0};
 
@@ -253,7 +325,7 @@ void details_intern(struct source *source, struct detail *details, size_t count)
     cache_in_use = true;
     for (struct detail *detail = details; detail < details + count; detail++) {
         detail->total = total_of(source, &detail->record);
-        if (table->last_id && find_id(source, detail))
+        if (table->last_id && !detail->unused && find_id(source, detail, &last_ids[kind]))
             describe(&matrix, source, detail);
     }
     matrix_append(&matrix, &table->rows);

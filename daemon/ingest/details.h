@@ -8,6 +8,7 @@
 struct detail {
     union record record; /* without times */
     int64_t id;
+    bool unused;         /* no row that is to be stored has it */
     struct total *total; /* NULL if its kind has none */
 };
 

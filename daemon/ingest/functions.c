@@ -18,11 +18,26 @@
 #define FORMAT_PTR(name) MEMBER(name, "\"0x%x\"")
 #define FORMAT_HANDLE FORMAT_PTR
 #define FORMAT_OUT FORMAT_PTR
-#define FORMAT_DIRECTIVES(name) "%.0s"
+#define FORMAT_U8 FORMAT_U32
+#define FORMAT_UNSHOWN FORMAT_VOID
+#define FORMAT_DIRECTIVES FORMAT_VOID
+#define FORMAT_UNIQUE_ID FORMAT_VOID
+#define FORMAT_SIGNALS(name) FORMAT_PTR(signal)
+#define FORMAT_DIM3(name) MEMBER(name, "[%u,%u,%u]")
+#define FORMAT_EXTENT FORMAT_DIM3
+#define FORMAT_PITCHED(name) MEMBER(name, "[\"0x%x\",%u]")
+#define FORMAT_NEW_COMM(name) FORMAT_PTR(name) FORMAT_PTR(comm_id)
+#define FORMAT_NEW_COMM_OF_IDS FORMAT_NEW_COMM
+#define FORMAT_NEW_COMMS FORMAT_NEW_COMM
+#define FORMAT_SPLIT_COMM FORMAT_NEW_COMM
+#define FORMAT_COMM(name) FORMAT_NEW_COMM(name) FORMAT_I32(rank) FORMAT_U64(seq)
+#define FORMAT_COMM_TO FORMAT_COMM
+#define FORMAT_COMM_FROM FORMAT_COMM
 #define FORMAT(type, name) FORMAT_##type(name)
 
 #define RETURNS_VOID false
 #define RETURNS_U32 true
+#define RETURNS_I32 true
 #define RETURNS_U64 true
 #define RETURNS_I64 true
 
@@ -34,10 +49,10 @@ struct description {
 };
 
 static const struct description calls[FUNCTION_COUNT] = {
-#define CALL(result, name, ...)                                                                    \
-    {"hsa", #name, EACH(FORMAT, NOTHING, __VA_ARGS__), RETURNS_##result},
-#define CHATTER(result, name, ...) CALL(result, name, __VA_ARGS__)
-#include "proto/api/hsa.def"
+#define CALL(result, name, ...) {API, #name, EACH(FORMAT, NOTHING, __VA_ARGS__), RETURNS_##result},
+#define OWNER CALL
+#define CHATTER CALL
+#include "proto/api/all.def"
 #undef CALL
 #undef CHATTER
 };
@@ -45,7 +60,7 @@ static const struct description calls[FUNCTION_COUNT] = {
 static const enum function chatter_functions[CHATTER_COUNT] = {
 #define CALL(...)
 #define CHATTER(result, name, ...) FN_##name,
-#include "proto/api/hsa.def"
+#include "proto/api/all.def"
 };
 
 static const struct description locks[LOCK_OPERATION_COUNT] = {
@@ -98,4 +113,9 @@ bool functions_has_result(enum function function)
 enum function functions_of_chatter(enum chatter chatter)
 {
     return chatter_functions[chatter];
+}
+
+const char *functions_lock_kind(enum lock_operation operation)
+{
+    return locks[operation].family;
 }

@@ -15,6 +15,7 @@ void functions_reset(void);
 int64_t functions_call_id(enum function function);
 int64_t functions_lock_id(enum lock_operation operation);
 
+const char *functions_lock_kind(enum lock_operation operation);
 bool functions_has_result(enum function function);
 enum function functions_of_chatter(enum chatter chatter);
 

@@ -6,14 +6,16 @@
 
 #include "daemon/host.h"
 #include "daemon/ingest/demangle.h"
+#include "daemon/ingest/locations.h"
 #include "daemon/ingest/text.h"
 #include "daemon/log.h"
 #include "daemon/store/sql.h"
 #include "proto/frame.h"
+#include "proto/values.h"
 
 #define DESCRIPTOR_SUFFIX ".kd"
 
-const char *names_take_gpu(struct source *source, const Gtrace__Gpu *gpu)
+static const char *take_gpu(struct source *source, const Gtrace__Gpu *gpu)
 {
     char pci[32];
 
@@ -63,7 +65,32 @@ static int64_t find_or_add_symbol(const char *text, const Gtrace__Symbol *symbol
     return id;
 }
 
-const char *names_take_symbol(struct source *source, const Gtrace__Symbol *symbol)
+static bool matches(const char *globs, sqlite3_stmt *names)
+{
+    bool found = false;
+
+    for (int i = 0; i < sqlite3_column_count(names); i++)
+        found |= value_globs_match(globs, sql_column_text(names, i));
+    return found;
+}
+
+static bool is_wanted(const struct source *source, int64_t symbol_id)
+{
+    bool wanted = true;
+
+    if (!source->include && !source->exclude)
+        return true;
+
+    sqlite3_stmt *names = SQL(
+        "SELECT symbol, name, short_name FROM symbol_rows WHERE symbol_id = ?1", INT(symbol_id));
+
+    while (sql_next(names))
+        wanted = (!source->include || matches(source->include, names)) &&
+                 !(source->exclude && matches(source->exclude, names));
+    return wanted;
+}
+
+static const char *take_symbol(struct source *source, const Gtrace__Symbol *symbol)
 {
     if (symbol->number < source->symbol_count)
         return NULL;
@@ -79,9 +106,27 @@ const char *names_take_symbol(struct source *source, const Gtrace__Symbol *symbo
         *suffix = '\0';
     source->symbols = grow_array(source->symbols, &source->symbol_capacity,
                                  source->symbol_count + 1, sizeof *source->symbols);
-    source->symbols[source->symbol_count++].symbol_id = find_or_add_symbol(text, symbol);
+
+    struct source_symbol *added = &source->symbols[source->symbol_count++];
+
+    added->symbol_id = find_or_add_symbol(text, symbol);
+    added->wanted = is_wanted(source, added->symbol_id);
     free(text);
     return NULL;
+}
+
+const char *names_take(struct source *source, const Gtrace__Request *request)
+{
+    switch (request->body_case) {
+    case GTRACE__REQUEST__BODY_GPU:
+        return take_gpu(source, request->gpu);
+    case GTRACE__REQUEST__BODY_SYMBOL:
+        return take_symbol(source, request->symbol);
+    case GTRACE__REQUEST__BODY_MODULE:
+        return locations_take_module(source, request->module);
+    default:
+        return "it sent a message out of turn";
+    }
 }
 
 int64_t names_queue_id(struct source *source, uint32_t queue, uint32_t gpu)

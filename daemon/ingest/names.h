@@ -5,9 +5,8 @@
 #include "daemon/ingest/source.h"
 #include "proto/gtrace.pb-c.h"
 
-/* Each returns what is wrong with the message, or NULL. One that is known already is ignored. */
-const char *names_take_gpu(struct source *source, const Gtrace__Gpu *gpu);
-const char *names_take_symbol(struct source *source, const Gtrace__Symbol *symbol);
+/* Takes a Gpu, Symbol or Module, ignoring one that is known. Returns what is wrong, or NULL. */
+const char *names_take(struct source *source, const Gtrace__Request *request);
 
 int64_t names_queue_id(struct source *source, uint32_t queue, uint32_t gpu);
 

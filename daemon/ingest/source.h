@@ -5,9 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "daemon/ingest/calibration.h"
 #include "proto/arena.h"
+#include "proto/gtrace.pb-c.h"
+
+#define SOURCE_SITE_BITS 7
 
 /* Since the last commit. */
 struct total {
@@ -20,6 +24,7 @@ struct total {
 
 struct source_symbol {
     int64_t symbol_id;
+    bool wanted;
     struct total total;
 };
 
@@ -29,25 +34,42 @@ struct source {
     int64_t run_start_ns;
     int64_t boot_offset_ns;
     int64_t pid;
+    uid_t uid;
     struct process_clock clock;
+
+    char *include; /* either may be NULL */
+    char *exclude;
+    bool no_arguments;
+    uint64_t lock_threshold_ns;
 
     int64_t gpu_ids[ARENA_MAX_GPUS];
     size_t gpu_count;
     struct source_symbol *symbols;
     size_t symbol_count;
     size_t symbol_capacity;
-    uint32_t last_queue; /* a cache of one */
+    int64_t *module_ids; /* from 1 */
+    size_t module_count;
+    size_t module_capacity;
+    struct source_site {
+        uint64_t key;
+        int64_t site_id;
+    } sites[1 << SOURCE_SITE_BITS]; /* a cache */
+    uint32_t last_queue;            /* a cache of one */
     int64_t last_queue_id;
 
     bool dirty; /* something below is yet to be written */
     int64_t last_seen_ns;
     struct total calls[FUNCTION_COUNT];
-    struct total locks[LOCK_OPERATION_COUNT];
     struct total unnamed_kernels;
     uint64_t settled[OPERATION_KINDS][OPERATION_STATES];
     uint64_t submitted[OPERATION_KINDS];
+    uint64_t skipped[OPERATION_KINDS];
+    uint64_t filtered_kernels;
     uint64_t chatter_written[CHATTER_COUNT];
 };
+
+void source_take_hello(struct source *source, const Gtrace__Hello *hello);
+void source_free(struct source *source);
 
 /* Garbage is brought within 73 years of boot, so that no sum of times can overflow. */
 static inline int64_t source_instant(const struct source *source, uint64_t boot_ns)

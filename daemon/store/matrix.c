@@ -48,9 +48,11 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *choices)
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
 {
+    struct matrix_cursor *made = calloc(1, sizeof *made);
+
     (void)table;
-    *cursor = calloc(1, sizeof(struct matrix_cursor));
-    return *cursor ? SQLITE_OK : SQLITE_NOMEM;
+    *cursor = (sqlite3_vtab_cursor *)made;
+    return made ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *cursor)

@@ -80,6 +80,9 @@ sqlite3_stmt *sql_bind(const char *text, const struct sql_value *values, size_t 
             sqlite3_bind_null(statement, i + 1);
         else if (values[i].text)
             check(sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_TRANSIENT));
+        else if (values[i].blob)
+            check(sqlite3_bind_blob64(statement, i + 1, values[i].blob, (uint64_t)values[i].number,
+                                      SQLITE_TRANSIENT));
         else
             sqlite3_bind_int64(statement, i + 1, values[i].number);
     }
@@ -115,6 +118,11 @@ int64_t sql_insert(sqlite3_stmt *statement)
 {
     sql_run(statement);
     return sql.failed ? 0 : sqlite3_last_insert_rowid(sql.database);
+}
+
+int sql_changes(void)
+{
+    return sql.failed ? 0 : sqlite3_changes(sql.database);
 }
 
 void sql_script(const char *text)

@@ -16,20 +16,27 @@
 
 struct sql_value {
     bool is_null;
-    const char *text; /* else it is the number */
-    int64_t number;
+    const char *text; /* if both are NULL, it is the number */
+    const void *blob;
+    int64_t number; /* or the blob's length */
 };
 
 static inline struct sql_value sql_integer_if(bool present, int64_t number)
 {
-    return (struct sql_value){!present, NULL, number};
+    return (struct sql_value){!present, NULL, NULL, number};
 }
 
 static inline struct sql_value sql_text(const char *text)
 {
-    return (struct sql_value){!text, text, 0};
+    return (struct sql_value){!text, text, NULL, 0};
 }
 
+static inline struct sql_value sql_blob(const void *bytes, size_t length)
+{
+    return (struct sql_value){false, NULL, length ? bytes : "", (int64_t)length};
+}
+
+#define BLOB(bytes, length) sql_blob(bytes, length)
 #define INT(number) sql_integer_if(true, (int64_t)(number))
 #define INT_IF(present, number) sql_integer_if(present, (int64_t)(number))
 #define TEXT(text) sql_text(text)
@@ -58,6 +65,9 @@ int64_t sql_number(sqlite3_stmt *statement);
 
 /* Runs an INSERT, and returns the new row's id. */
 int64_t sql_insert(sqlite3_stmt *statement);
+
+/* How many rows the last statement changed. */
+int sql_changes(void);
 
 /* Runs several statements, once. */
 void sql_script(const char *text);

@@ -1,7 +1,10 @@
 #include "shim/hsa/copies.h"
 
+#include "shim/hsa/memory.h"
+#include "shim/hsa/origin.h"
 #include "shim/hsa/signals.h"
-#include "shim/span.h"
+#include "shim/hsa/transfers.h"
+#include "shim/settings.h"
 
 /* Prototypes that are missing from some versions' C headers. */
 typedef void queue_notifier(const hsa_queue_t *queue, hsa_agent_t agent, void *data);
@@ -25,23 +28,19 @@ struct route {
     const struct gpu *to;
 };
 
-/* The GPU whose memory this is, or NULL. */
-static const struct gpu *owner_of(const void *address)
-{
-    hsa_amd_pointer_info_t info = {.size = sizeof info};
-
-    if (REAL(hsa_amd_pointer_info)((void *)address, &info, NULL, NULL, NULL) !=
-            HSA_STATUS_SUCCESS ||
-        info.type == HSA_EXT_POINTER_TYPE_UNKNOWN || info.type == HSA_EXT_POINTER_TYPE_LOCKED)
-        return NULL;
-    return agents_find(info.agentOwner);
-}
+struct request {
+    struct route route;
+    uint64_t bytes;
+    uint32_t dependency_count;
+    const hsa_signal_t *dependencies;
+    hsa_signal_t completion;
+};
 
 /* Callers name a GPU at both ends to choose an engine, whoever owns the memory. */
 static struct route locate(const void *to, const void *from, const struct gpu *engine)
 {
     enum thread_mode mode = set_mode(IN_TRACER);
-    struct route route = {engine, owner_of(from), owner_of(to)};
+    struct route route = {engine, memory_owner(from), memory_owner(to)};
 
     set_mode(mode);
     return route;
@@ -58,56 +57,63 @@ static struct route find_route(const void *to, hsa_agent_t to_agent, const void 
     return (struct route){source ? source : target, source, target};
 }
 
-static struct copy_payload describe(struct route route, uint64_t bytes, hsa_signal_t completion)
+static void describe(struct operation_record *record, const struct request *request,
+                     struct origin origin)
 {
+    struct route route = request->route;
     const struct gpu *gpu = route.from ? route.from : route.to ? route.to : route.engine;
-    struct copy_payload copy = {
-        .place = {.signal = completion.handle, .gpu = gpu ? gpu->number : NO_GPU},
-        .bytes = bytes,
-        .direction = route.to ? COPY_H2D : COPY_H2H,
-        .peer_gpu = NO_GPU,
-    };
 
-    if (route.from && route.to && route.from != route.to) {
-        copy.direction = COPY_P2P;
-        copy.peer_gpu = route.to->number;
-    } else if (route.from) {
-        copy.direction = route.to ? COPY_D2D : COPY_D2H;
-    }
-    return copy;
+    record->header = (struct record_header){RECORD_COPY, OPERATION_WORDS(copy_payload),
+                                            OPERATION_UNFINISHED, origin.tid};
+    record->submit = session_stamp();
+    record->call = origin.call;
+    record->copy = (struct copy_payload){
+        .place = {.signal = request->completion.handle,
+                  .gpu = gpu ? gpu->number : NO_GPU,
+                  .range = origin.range,
+                  .sort = TRANSFER_COPY},
+        .bytes = request->bytes,
+    };
+    transfer_direct(&record->place, route.from, route.to);
+    for (size_t i = 0;
+         request->dependencies && i < request->dependency_count && i < MAX_DEPENDENCIES; i++)
+        record->copy.dependencies[i] = request->dependencies[i].handle;
+    if (request->dependency_count > MAX_DEPENDENCIES)
+        session_lose(LOST_DEPENDENCIES, BECAUSE_TOO_MANY_DEPENDENCIES,
+                     request->dependency_count - MAX_DEPENDENCIES);
 }
 
 /* Comes before the real call: once that returns, the signal may have fired and been destroyed. */
-static struct operation *begin(struct route route, uint64_t bytes, hsa_signal_t completion)
+static struct operation *begin(struct request request)
 {
     struct lane *lane = lane_of_copies();
+    struct operation *operation = NULL;
 
     /* An empty copy succeeds and leaves the signal alone. */
-    if (!session.runtime || bytes == 0 || completion.handle == 0 || self.mode != IN_PROGRAM)
+    if (!session.runtime || request.bytes == 0 || request.completion.handle == 0 ||
+        self.mode != IN_PROGRAM)
         return NULL;
     if (unlikely(lane->backlogged))
         span_stall_while(&lane->backlogged);
 
-    uint32_t tid = span_tid();
+    struct origin origin = origin_of_caller();
 
     set_mode(IN_TRACER);
     /* The switch reaches only those of ROCr's queues that exist already. */
     if (!copies.notified)
         REAL(hsa_amd_profiling_async_copy_enable)(true);
     lock_acquire(&lane->submission);
-
-    struct operation *operation = lane_take(lane, RECORD_COPY);
-
+    if (settings_trace(FAMILY_COPIES) && gate_admits(origin.paused))
+        operation = lane_take(lane, RECORD_COPY);
+    else if (settings_trace(FAMILY_COPIES))
+        lane_skip(lane, RECORD_COPY);
     if (operation) {
-        struct operation_record *record = &operation->flight->record;
-
-        record->header = (struct record_header){RECORD_COPY, OPERATION_WORDS(copy_payload),
-                                                OPERATION_UNFINISHED, tid};
-        record->submit = session_stamp();
-        record->copy = describe(route, bytes, completion);
-        operation->gpu = route.engine;
+        describe(&operation->flight->record, &request, origin);
+        operation->gpu = request.route.engine;
         lane_launch(lane, operation);
         signals_borrow(operation, lane);
+    } else {
+        signals_disown(request.completion.handle);
     }
     lock_release(&lane->submission);
     set_mode(IN_PROGRAM);
@@ -131,7 +137,8 @@ static hsa_status_t copy(void *to, hsa_agent_t to_agent, const void *from, hsa_a
                          hsa_signal_t completion)
 {
     struct operation *operation =
-        begin(find_route(to, to_agent, from, from_agent), bytes, completion);
+        begin((struct request){find_route(to, to_agent, from, from_agent), bytes, dependency_count,
+                               dependencies, completion});
 
     return end(operation, completion,
                REAL(hsa_amd_memory_async_copy)(to, to_agent, from, from_agent, bytes,
@@ -144,7 +151,8 @@ static hsa_status_t copy_on_engine(void *to, hsa_agent_t to_agent, const void *f
                                    uint32_t engine, bool force)
 {
     struct operation *operation =
-        begin(find_route(to, to_agent, from, from_agent), bytes, completion);
+        begin((struct request){find_route(to, to_agent, from, from_agent), bytes, dependency_count,
+                               dependencies, completion});
 
     return end(operation, completion,
                REAL_LIKE(copy_on_engine_call, hsa_amd_memory_async_copy_on_engine)(
@@ -161,8 +169,9 @@ static hsa_status_t copy_rectangle(const hsa_pitched_ptr_t *to, const hsa_dim3_t
     struct operation *operation = NULL;
 
     if (to && from && range)
-        operation = begin(locate(to->base, from->base, agents_find(agent)),
-                          (uint64_t)range->x * range->y * range->z, completion);
+        operation = begin((struct request){locate(to->base, from->base, agents_find(agent)),
+                                           (uint64_t)range->x * range->y * range->z,
+                                           dependency_count, dependencies, completion});
     return end(operation, completion,
                REAL(hsa_amd_memory_async_copy_rect)(to, to_offset, from, from_offset, range, agent,
                                                     direction, dependency_count, dependencies,

@@ -1,7 +1,7 @@
 #include "shim/hsa/doorbell.h"
 
 #include "shim/hsa/packet.h"
-#include "shim/span.h"
+#include "shim/settings.h"
 
 /* A thread that is only slow to ring must not be taken for one that never will. */
 #define UNRUNG_GRACE_NS (100 * NS_PER_MS)
@@ -74,7 +74,7 @@ static uint64_t horizon(const struct queue *queue, uint64_t read)
 }
 
 /* Publishes the run of valid packets. Returns whether there were any. */
-static bool advance(struct queue *queue, uint64_t read, bool treat, uint32_t ringer)
+static bool advance(struct queue *queue, uint64_t read, bool treat, struct origin ringer)
 {
     uint64_t first = relaxed_load(&queue->published);
     uint64_t limit = horizon(queue, read);
@@ -82,13 +82,12 @@ static bool advance(struct queue *queue, uint64_t read, bool treat, uint32_t rin
     uint64_t index = first;
 
     for (; index < limit && packet_is_valid(queue, index); index++) {
-        struct origin origin = queue->origins[index & queue->origin_mask];
+        hsa_kernel_dispatch_packet_t *packet = packet_at(queue, index);
 
         if (treat)
-            packet_treat(queue, index,
-                         origin.index == (uint32_t)index && origin.tid ? origin.tid : ringer, now);
+            packet_treat(queue, packet, queue_origin(queue, index, ringer), now);
         else
-            packet_skip(queue, index, BECAUSE_RAW_DOORBELL);
+            packet_skip(packet, BECAUSE_RAW_DOORBELL);
     }
     if (index > first)
         publish(queue, index);
@@ -118,7 +117,7 @@ static void ring(struct queue *queue, hsa_signal_value_t value)
     if (unlikely(relaxed_load(&queue->lane->backlogged)))
         span_stall_while(&queue->lane->backlogged);
 
-    uint32_t tid = span_tid();
+    struct origin ringer = origin_of_caller();
 
     set_mode(IN_TRACER);
     lock_acquire(&queue->lane->submission);
@@ -132,7 +131,8 @@ static void ring(struct queue *queue, hsa_signal_value_t value)
         value = (int64_t)queue->rung - 1;
     } else {
         /* Never the program's value: a GPU that obeys it would run past the real index. */
-        value = advance(queue, read, true, tid) ? (int64_t)relaxed_load(&queue->published) - 1 : -1;
+        value =
+            advance(queue, read, true, ringer) ? (int64_t)relaxed_load(&queue->published) - 1 : -1;
     }
     strike_and_release(queue, value, IN_PROGRAM);
     drain_nudge();
@@ -154,19 +154,19 @@ static bool grace_has_run_out(struct queue *queue)
 /* Returns whether there is anything new to ring for. */
 static bool rescue(struct queue *queue, uint64_t read, bool idle)
 {
-    uint32_t tid = (uint32_t)session.pid;
+    struct origin unknown = {.tid = (uint32_t)session.pid & INT32_MAX};
 
     if (!is_raw(queue, read)) {
         if (horizon(queue, read) <= queue->published || !packet_is_valid(queue, queue->published))
             return false;
         if (queue->published < queue->rung)
-            return advance(queue, read, true, tid);
+            return advance(queue, read, true, unknown);
         if (!grace_has_run_out(queue))
             return false;
         /* Had it been rung directly, an idle GPU that obeys doorbells would have taken it by now;
          * a busy one may hold a copy, which an edit would miss. */
         if (++queue->rescues == 1)
-            return advance(queue, read, idle, tid);
+            return advance(queue, read, idle, unknown);
         queue->raw = true;
     }
 
@@ -211,13 +211,21 @@ static __attribute__((noinline)) void follow_raw(struct queue *queue)
     strike_and_release(queue, -1, IN_PROGRAM);
 }
 
-/* The calling thread has moved the private index. */
+/* NULL unless this is a queue, or the doorbell of one, whose index is held. */
+INLINE struct queue *find_held(uint64_t key)
+{
+    struct queue *queue = queues_find(key);
+
+    return queue && !queue->staging ? queue : NULL;
+}
+
+/* The calling thread has moved the write index. */
 INLINE void reserved(struct queue *queue, uint64_t first, uint64_t end)
 {
-    uint32_t tid = span_tid();
+    struct origin origin = origin_of_caller();
 
-    for (uint64_t index = first; index < end && index - first <= queue->origin_mask; index++)
-        queue->origins[index & queue->origin_mask] = (struct origin){(uint32_t)index, tid};
+    for (uint64_t index = first; index < end && index - first < 2 * (uint64_t)queue->size; index++)
+        *queue_reservation(queue, index) = (struct reservation){index, origin};
     if (unlikely(relaxed_load(&queue->raw)))
         follow_raw(queue);
 }
@@ -227,33 +235,37 @@ INLINE void reserved(struct queue *queue, uint64_t first, uint64_t end)
     static uint64_t add_##order(const hsa_queue_t *handle, uint64_t count)                         \
     {                                                                                              \
         struct queue *queue = queues_find((uintptr_t)handle);                                      \
-        if (!queue)                                                                                \
-            return REAL(hsa_queue_add_write_index_##order)(handle, count);                         \
-        uint64_t first = atomic_fetch_add(&queue->write_index, count);                             \
-        reserved(queue, first, first + count);                                                     \
+        uint64_t first = queue && !queue->staging                                                  \
+                             ? atomic_fetch_add(&queue->write_index, count)                        \
+                             : REAL(hsa_queue_add_write_index_##order)(handle, count);             \
+        if (queue)                                                                                 \
+            reserved(queue, first, first + count);                                                 \
         return first;                                                                              \
     }                                                                                              \
     static uint64_t cas_##order(const hsa_queue_t *handle, uint64_t expected, uint64_t value)      \
     {                                                                                              \
         struct queue *queue = queues_find((uintptr_t)handle);                                      \
-        if (!queue)                                                                                \
-            return REAL(hsa_queue_cas_write_index_##order)(handle, expected, value);               \
-        if (atomic_compare_exchange_strong(&queue->write_index, &expected, value))                 \
+        uint64_t found = expected;                                                                 \
+        if (queue && !queue->staging)                                                              \
+            atomic_compare_exchange_strong(&queue->write_index, &found, value);                    \
+        else                                                                                       \
+            found = REAL(hsa_queue_cas_write_index_##order)(handle, expected, value);              \
+        if (queue && found == expected)                                                            \
             reserved(queue, expected, value);                                                      \
-        return expected;                                                                           \
+        return found;                                                                              \
     }
 
 #define DEFINE_LOAD(order)                                                                         \
     static uint64_t load_##order(const hsa_queue_t *handle)                                        \
     {                                                                                              \
-        struct queue *queue = queues_find((uintptr_t)handle);                                      \
+        struct queue *queue = find_held((uintptr_t)handle);                                        \
         return queue ? queue->write_index : REAL(hsa_queue_load_write_index_##order)(handle);      \
     }
 
 #define DEFINE_SIGNAL_STORE(hook, name)                                                            \
     static void hook(hsa_signal_t signal, hsa_signal_value_t value)                                \
     {                                                                                              \
-        struct queue *queue = queues_find(signal.handle);                                          \
+        struct queue *queue = find_held(signal.handle);                                            \
         if (queue)                                                                                 \
             ring(queue, value);                                                                    \
         else                                                                                       \
@@ -263,7 +275,7 @@ INLINE void reserved(struct queue *queue, uint64_t first, uint64_t end)
 #define DEFINE_STORES(order)                                                                       \
     static void store_##order(const hsa_queue_t *handle, uint64_t value)                           \
     {                                                                                              \
-        struct queue *queue = queues_find((uintptr_t)handle);                                      \
+        struct queue *queue = find_held((uintptr_t)handle);                                        \
         if (queue)                                                                                 \
             reserved(queue, atomic_exchange(&queue->write_index, value), value);                   \
         else                                                                                       \
@@ -283,6 +295,8 @@ DEFINE_STORES(screlease)
 
 void doorbell_install(void)
 {
+    if (!settings_trace(FAMILY_KERNELS))
+        return;
     HOOK(hsa_queue_add_write_index_relaxed, add_relaxed);
     HOOK(hsa_queue_add_write_index_scacquire, add_scacquire);
     HOOK(hsa_queue_add_write_index_screlease, add_screlease);

@@ -6,7 +6,9 @@
 #include <hsa/hsa_ven_amd_loader.h>
 
 #include "shim/hsa/agents.h"
+#include "shim/hsa/code_objects.h"
 #include "shim/hsa/registers.h"
+#include "shim/hsa/transfers.h"
 #include "shim/names.h"
 #include "shim/session.h"
 
@@ -16,6 +18,7 @@ struct kernel {
     hsa_executable_symbol_t symbol;
     const struct gpu *gpu;
     uint32_t number; /* NO_SYMBOL until it has been dispatched */
+    uint8_t transfer;
 };
 
 static struct {
@@ -57,7 +60,7 @@ static void remember(uint64_t object, hsa_executable_symbol_t symbol, const stru
         free(kernel);
         return;
     }
-    *kernel = (struct kernel){symbol, gpu, NO_SYMBOL};
+    *kernel = (struct kernel){symbol, gpu, NO_SYMBOL, 0};
     entry->value = (uintptr_t)kernel;
 }
 
@@ -100,8 +103,10 @@ static hsa_status_t freeze(hsa_executable_t executable, const char *options)
 {
     hsa_status_t status = REAL(hsa_executable_freeze)(executable, options);
 
-    if (status == HSA_STATUS_SUCCESS)
+    if (status == HSA_STATUS_SUCCESS) {
         index_executable(executable, true);
+        code_objects_loaded(executable);
+    }
     return status;
 }
 
@@ -109,6 +114,7 @@ static hsa_status_t destroy(hsa_executable_t executable)
 {
     if (executable.handle)
         index_executable(executable, false);
+    code_objects_unloaded(executable);
     kernels_generation++;
     return REAL(hsa_executable_destroy)(executable);
 }
@@ -134,13 +140,13 @@ static uint32_t number_symbol(Gtrace__Symbol *symbol)
     return entry && entry->value != 0 ? (uint32_t)(entry->value - 1) : NO_SYMBOL;
 }
 
-static uint32_t describe(const struct kernel *kernel, uint64_t object)
+static void describe(struct kernel *kernel, uint64_t object)
 {
     __typeof__(hsa_executable_symbol_get_info) *ask = REAL(hsa_executable_symbol_get_info);
     Gtrace__Symbol symbol = GTRACE__SYMBOL__INIT;
     const void *descriptor = NULL;
     uint32_t length = 0;
-    uint32_t number = NO_SYMBOL;
+    uint32_t argument_bytes = 0;
 
     if (kernels.loader.hsa_ven_amd_loader_query_host_address)
         kernels.loader.hsa_ven_amd_loader_query_host_address((void *)object, &descriptor);
@@ -154,13 +160,16 @@ static uint32_t describe(const struct kernel *kernel, uint64_t object)
     ask(kernel->symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH, &length);
     symbol.name = (ProtobufCBinaryData){length, calloc((size_t)length + 1, 1)};
     if (symbol.name.data && ask(kernel->symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME,
-                                symbol.name.data) == HSA_STATUS_SUCCESS)
-        number = number_symbol(&symbol);
+                                symbol.name.data) == HSA_STATUS_SUCCESS) {
+        ask(kernel->symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE,
+            &argument_bytes);
+        kernel->number = number_symbol(&symbol);
+        kernel->transfer = transfer_recognise((const char *)symbol.name.data, argument_bytes);
+    }
     free(symbol.name.data);
-    return number;
 }
 
-uint32_t kernels_look_up(struct kernel_cache *cache, uint64_t object)
+uint64_t kernels_look_up(struct kernel_cache *cache, uint64_t object)
 {
     struct shield shield = shield_raise();
     uint64_t generation = kernels_generation;
@@ -173,18 +182,18 @@ uint32_t kernels_look_up(struct kernel_cache *cache, uint64_t object)
     struct kernel *kernel = entry ? (struct kernel *)entry->value : NULL;
 
     if (kernel && kernel->number == NO_SYMBOL)
-        kernel->number = describe(kernel, object);
+        describe(kernel, object);
 
-    uint32_t number = kernel ? kernel->number : NO_SYMBOL;
+    uint64_t identity = kernel ? (uint64_t)kernel->transfer << 32 | kernel->number : NO_SYMBOL;
 
     lock_release(&kernels.lock);
-    if (number == NO_SYMBOL)
+    if ((uint32_t)identity == NO_SYMBOL)
         session_lose(LOST_KERNEL_NAMES, kernel ? BECAUSE_NAMES_FULL : BECAUSE_UNKNOWN_KERNEL, 1);
     else
         cache->entries[map_spread(object, LENGTH_OF(cache->entries))] =
-            (struct map_entry){object, number};
+            (struct map_entry){object, identity};
     shield_lower(shield);
-    return number;
+    return identity;
 }
 
 void kernels_open(void)

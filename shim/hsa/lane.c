@@ -95,15 +95,21 @@ struct operation *lane_take(struct lane *lane, enum record_kind kind)
     return operation;
 }
 
+void lane_skip(struct lane *lane, enum record_kind kind)
+{
+    count_one(&session.arena->streams[lane->stream].skipped[kind - RECORD_KERNEL]);
+}
+
 void lane_launch(struct lane *lane, struct operation *operation)
 {
     struct arena_flight *flight = operation->flight;
     _Atomic uint64_t *count = submitted(lane, flight->record.header.kind);
+    uint64_t ordinal = atomic_load_explicit(count, memory_order_relaxed) + 1;
 
     flight->stream = lane->stream;
-    flight->ordinal = atomic_load_explicit(count, memory_order_relaxed) + 1;
+    flight->ordinal = (uint32_t)ordinal;
     atomic_store_explicit(&flight->retired_at, FLIGHT_UNRETIRED, memory_order_release);
-    atomic_store_explicit(count, flight->ordinal, memory_order_release);
+    atomic_store_explicit(count, ordinal, memory_order_release);
     operation_list_append(&lane->incoming, operation);
 }
 

@@ -41,6 +41,9 @@ uint32_t lane_number(const struct lane *lane);
  * counted. The caller fills in the rest, then calls lane_launch. */
 struct operation *lane_take(struct lane *lane, enum record_kind kind);
 
+/* Under `submission`: counts an operation that was submitted while not recording. */
+void lane_skip(struct lane *lane, enum record_kind kind);
+
 /* Under `submission`: from now on the operation is in the ledger, and survives a kill. */
 void lane_launch(struct lane *lane, struct operation *operation);
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "shim/hsa/signals.h"
+#include "shim/hsa/transfers.h"
+#include "shim/settings.h"
 
 /* Byte 2 of a vendor's packet. */
 enum { FORMAT_BARRIER_VALUE = 2, FORMAT_CLUSTERED = 3, FORMAT_CLUSTERED_INDIRECT = 4 };
@@ -43,7 +45,12 @@ static uint32_t kind_of(const hsa_kernel_dispatch_packet_t *packet)
 static void describe_kernel(struct kernel_payload *kernel, struct queue *queue,
                             const hsa_kernel_dispatch_packet_t *packet)
 {
-    kernel->symbol = kernels_symbol(&queue->kernels, packet->kernel_object);
+    uint64_t identity = kernels_identify(&queue->kernels, packet->kernel_object);
+
+    kernel->symbol = (uint32_t)identity;
+    kernel->bytes = 0;
+    if (unlikely(identity >> 32) && settings_trace(FAMILY_COPIES))
+        transfer_describe(kernel, (uint8_t)(identity >> 32), packet->kernarg_address);
     kernel->lds_bytes = packet->group_segment_size;
     kernel->scratch_bytes = packet->private_segment_size;
     kernel->workgroup[0] = packet->workgroup_size_x;
@@ -63,11 +70,23 @@ static void describe_kernel(struct kernel_payload *kernel, struct queue *queue,
     }
 }
 
-static enum barrier_kind barrier_kind_of(const hsa_kernel_dispatch_packet_t *packet)
+/* A barrier-value packet has its one signal where the others have their first. */
+static void describe_barrier(struct barrier_payload *barrier,
+                             const hsa_kernel_dispatch_packet_t *packet)
 {
-    if (type_of(packet) == HSA_PACKET_TYPE_VENDOR_SPECIFIC)
-        return BARRIER_VALUE;
-    return type_of(packet) == HSA_PACKET_TYPE_BARRIER_OR ? BARRIER_OR : BARRIER_AND;
+    bool by_value = type_of(packet) == HSA_PACKET_TYPE_VENDOR_SPECIFIC;
+    hsa_barrier_and_packet_t copy;
+    size_t count = 0;
+
+    memcpy(&copy, packet, sizeof copy);
+    memset(barrier->dependencies, 0, sizeof barrier->dependencies);
+    for (size_t i = 0; i < (by_value ? 1 : MAX_DEPENDENCIES); i++) {
+        if (copy.dep_signal[i].handle != 0)
+            barrier->dependencies[count++] = copy.dep_signal[i].handle;
+    }
+    barrier->place.sort = type_of(packet) == HSA_PACKET_TYPE_BARRIER_OR ? BARRIER_OR : BARRIER_AND;
+    if (by_value)
+        barrier->place.sort = BARRIER_VALUE;
 }
 
 /* A program that zeroed its ring once, and never sets the signal, finds ours there next lap. */
@@ -77,34 +96,52 @@ static void clear_leftover(hsa_kernel_dispatch_packet_t *packet)
         packet->completion_signal.handle = 0;
 }
 
-void packet_treat(struct queue *queue, uint64_t index, uint32_t tid, uint64_t stamp)
+static void pass_on(hsa_kernel_dispatch_packet_t *packet)
 {
-    hsa_kernel_dispatch_packet_t *packet = packet_at(queue, index);
+    clear_leftover(packet);
+    if (packet->completion_signal.handle != 0)
+        signals_disown(packet->completion_signal.handle);
+}
+
+void packet_treat(struct queue *queue, hsa_kernel_dispatch_packet_t *packet, struct origin origin,
+                  uint64_t stamp)
+{
     uint32_t kind = kind_of(packet);
+    struct operation *operation = NULL;
 
     if (unlikely(kind == 0)) {
-        packet_skip(queue, index, BECAUSE_UNKNOWN_PACKET);
+        if (gate_is_open(origin.paused))
+            session_lose(LOST_PACKETS, BECAUSE_UNKNOWN_PACKET, 1);
+    } else if (likely(gate_admits(origin.paused))) {
+        operation = lane_take(queue->lane, kind);
+    } else {
+        lane_skip(queue->lane, kind);
+    }
+    if (unlikely(!operation)) {
+        pass_on(packet);
         return;
     }
     clear_leftover(packet);
-
-    struct operation *operation = lane_take(queue->lane, kind);
-
-    if (unlikely(!operation))
-        return;
 
     struct operation_record *record = &operation->flight->record;
     uint8_t words =
         kind == RECORD_KERNEL ? OPERATION_WORDS(kernel_payload) : OPERATION_WORDS(barrier_payload);
 
-    record->header = (struct record_header){(uint8_t)kind, words, OPERATION_UNFINISHED, tid};
+    record->header = (struct record_header){(uint8_t)kind, words, OPERATION_UNFINISHED, origin.tid};
     record->submit = stamp;
-    record->place = (struct operation_place){packet->completion_signal.handle, queue->number,
-                                             queue->gpu->number, packet->header};
+    record->call = origin.call;
+    record->place = (struct operation_place){
+        .signal = packet->completion_signal.handle,
+        .queue = queue->number,
+        .gpu = queue->gpu->number,
+        .header = packet->header,
+        .range = origin.range,
+        .peer_gpu = NO_GPU,
+    };
     if (kind == RECORD_KERNEL)
         describe_kernel(&record->kernel, queue, packet);
     else
-        record->barrier.kind = barrier_kind_of(packet);
+        describe_barrier(&record->barrier, packet);
     operation->gpu = queue->gpu;
     lane_launch(queue->lane, operation);
 
@@ -116,8 +153,8 @@ void packet_treat(struct queue *queue, uint64_t index, uint32_t tid, uint64_t st
         operation_settle_untimed(operation, BECAUSE_NO_SIGNAL);
 }
 
-void packet_skip(struct queue *queue, uint64_t index, enum loss_reason reason)
+void packet_skip(hsa_kernel_dispatch_packet_t *packet, enum loss_reason reason)
 {
-    clear_leftover(packet_at(queue, index));
+    pass_on(packet);
     session_lose(LOST_PACKETS, reason, 1);
 }

@@ -21,9 +21,10 @@ INLINE bool packet_is_valid(const struct queue *queue, uint64_t index)
 /* Both run under the lane's `submission`. */
 
 /* Starts an operation for the packet, and sees that it has a completion signal. */
-void packet_treat(struct queue *queue, uint64_t index, uint32_t tid, uint64_t stamp);
+void packet_treat(struct queue *queue, hsa_kernel_dispatch_packet_t *packet, struct origin origin,
+                  uint64_t stamp);
 
 /* Counts the packet as lost. */
-void packet_skip(struct queue *queue, uint64_t index, enum loss_reason reason);
+void packet_skip(hsa_kernel_dispatch_packet_t *packet, enum loss_reason reason);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "shim/hsa/copies.h"
 #include "shim/hsa/doorbell.h"
-#include "shim/span.h"
+#include "shim/hsa/intercept.h"
+#include "shim/settings.h"
 
 #define REMOVED_KEY 1
 #define QUEUE_INFO_AGENT 0
@@ -59,7 +60,7 @@ static union record describe(const struct queue *queue)
                           }};
 }
 
-static void enter(hsa_queue_t *handle, const struct gpu *gpu)
+static void enter(hsa_queue_t *handle, const struct gpu *gpu, bool intercept)
 {
     uint32_t slot = 1;
 
@@ -67,10 +68,10 @@ static void enter(hsa_queue_t *handle, const struct gpu *gpu)
         slot++;
 
     struct lane *lane = slot < LANE_COUNT ? lane_get(slot) : NULL;
-    uint64_t origin_count = 2 * (uint64_t)handle->size;
-    struct origin *origins = lane ? calloc(origin_count, sizeof *origins) : NULL;
+    struct reservation *reservations =
+        lane ? calloc(2 * (size_t)handle->size, sizeof *reservations) : NULL;
 
-    if (!origins) {
+    if (!reservations) {
         session_lose(LOST_EVENTS, BECAUSE_UNTRACED_QUEUE, 1);
         return;
     }
@@ -88,8 +89,14 @@ static void enter(hsa_queue_t *handle, const struct gpu *gpu)
     queue->references = 1;
     queue->is_proxy = doorbell->kind == AMD_SIGNAL_KIND_USER;
     queue->created = session_stamp();
-    queue->origins = origins;
-    queue->origin_mask = origin_count - 1;
+    queue->size = handle->size;
+    queue->reservations = reservations;
+    if (intercept && intercept_attach(queue)) {
+        queue->is_proxy = false;
+    } else {
+        free(queue->staging);
+        queue->staging = NULL;
+    }
     if (queue->is_proxy)
         session_lose(LOST_KERNEL_TIMES, BECAUSE_QUEUE_INTERCEPTED, 1);
 
@@ -102,7 +109,7 @@ static void enter(hsa_queue_t *handle, const struct gpu *gpu)
     add_key(handle->doorbell_signal.handle, queue);
 }
 
-static void adopt(hsa_queue_t *handle, hsa_agent_t agent)
+static void adopt(hsa_queue_t *handle, hsa_agent_t agent, bool intercept)
 {
     const struct gpu *gpu = agents_find(agent);
 
@@ -118,12 +125,12 @@ static void adopt(hsa_queue_t *handle, hsa_agent_t agent)
     if (known)
         known->references++;
     else
-        enter(handle, gpu);
+        enter(handle, gpu, intercept);
     lock_release(&all->lock);
     set_mode(mode);
 }
 
-#define DEFINE_CREATE(hook, name)                                                                  \
+#define DEFINE_CREATE(hook, name, intercept)                                                       \
     static hsa_status_t hook(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,            \
                              void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,    \
                              uint32_t scratch_bytes, uint32_t lds_bytes, hsa_queue_t **queue)      \
@@ -131,12 +138,25 @@ static void adopt(hsa_queue_t *handle, hsa_agent_t agent)
         hsa_status_t status = REAL_LIKE(hsa_queue_create, name)(agent, size, type, callback, data, \
                                                                 scratch_bytes, lds_bytes, queue);  \
         if (status == HSA_STATUS_SUCCESS)                                                          \
-            adopt(*queue, agent);                                                                  \
+            adopt(*queue, agent, intercept);                                                       \
         return status;                                                                             \
     }
 
-DEFINE_CREATE(create, hsa_queue_create)
-DEFINE_CREATE(create_proxy, hsa_amd_queue_intercept_create)
+DEFINE_CREATE(create, hsa_queue_create, false)
+DEFINE_CREATE(create_proxy, hsa_amd_queue_intercept_create, false)
+DEFINE_CREATE(create_intercepted, hsa_amd_queue_intercept_create, true)
+
+/* A cooperative queue is shared, yet an intercept queue would take it over. ROCr 6 makes none of
+ * fewer than three packets. */
+static hsa_status_t create_either(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                                  void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
+                                  uint32_t scratch_bytes, uint32_t lds_bytes, hsa_queue_t **queue)
+{
+    bool suits = agents_find(agent) && type != HSA_QUEUE_TYPE_COOPERATIVE && size > 3 && queue;
+
+    return (suits ? create_intercepted : create)(agent, size, type, callback, data, scratch_bytes,
+                                                 lds_bytes, queue);
+}
 
 /* Takes a queue out of the others' sight if this was its last reference. Afterwards its address
  * may be a new queue's at any moment, so all that depends on the handle goes in `record`. */
@@ -149,7 +169,8 @@ static bool release(struct queue *queue, bool entirely, union record *record)
     bool last = queue->handle && (entirely || --queue->references == 0);
 
     if (last) {
-        doorbell_close(queue);
+        if (!queue->staging)
+            doorbell_close(queue);
         *record = describe(queue);
         remove_key((uintptr_t)queue->handle);
         remove_key(queue->handle->doorbell_signal.handle);
@@ -168,7 +189,8 @@ static void finish(struct queue *queue, union record *record)
 
     record->span.end = session_stamp();
     lane_note(queue->lane, record);
-    free(queue->origins);
+    free(queue->reservations);
+    free(queue->staging);
     lock_acquire(&all->lock);
     all->taken[queue - all->queues] = false;
     lock_release(&all->lock);
@@ -209,22 +231,25 @@ static hsa_status_t learn_from_profiling(hsa_queue_t *handle, int enable)
     if (doorbell->kind != AMD_SIGNAL_KIND_USER && (void *)doorbell->queue_ptr == handle &&
         REAL_LIKE(queue_info_call, hsa_amd_queue_get_info)(handle, QUEUE_INFO_AGENT, &agent) ==
             HSA_STATUS_SUCCESS)
-        adopt(handle, agent);
+        adopt(handle, agent, false);
     else
         session_lose(LOST_EVENTS, BECAUSE_UNTRACED_QUEUE, 1);
     return status;
 }
 
-bool queues_open(bool made_unseen)
+bool queues_open(bool is_newer)
 {
     if (!all && !(all = allocate_pages(sizeof *all)))
         return false;
     queue_keys = all->keys;
-    HOOK(hsa_queue_create, create);
+    if (!settings_trace(FAMILY_KERNELS))
+        return true;
+    if (settings.intercept_queues && is_newer)
+        session_lose(LOST_PACKETS, BECAUSE_INTERCEPT_REFUSED, 1);
+    HOOK(hsa_queue_create, settings.intercept_queues && !is_newer ? create_either : create);
     HOOK_LIKE(hsa_queue_create, hsa_amd_queue_intercept_create, create_proxy);
     HOOK(hsa_queue_destroy, destroy);
-    HOOK(hsa_amd_profiling_set_profiler_enabled,
-         made_unseen ? learn_from_profiling : keep_profiling);
+    HOOK(hsa_amd_profiling_set_profiler_enabled, is_newer ? learn_from_profiling : keep_profiling);
     return true;
 }
 
@@ -249,7 +274,7 @@ enum harvest_activity queues_harvest(enum harvest_reach reach)
 
         enum harvest_activity own = lane_harvest(queue->lane, reach);
 
-        if (doorbell_tend(queue, own == HARVEST_IDLE) && own == HARVEST_IDLE)
+        if (!queue->staging && doorbell_tend(queue, own == HARVEST_IDLE) && own == HARVEST_IDLE)
             own = HARVEST_WAITING;
         activity = own > activity ? own : activity;
     }

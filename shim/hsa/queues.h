@@ -4,11 +4,12 @@
 
 #include "shim/hsa/kernels.h"
 #include "shim/hsa/lane.h"
+#include "shim/hsa/origin.h"
 
 /* Who reserved a slot. Another thread's doorbell may be the one that submits it. */
-struct origin {
-    uint32_t index; /* the low half */
-    uint32_t tid;
+struct reservation {
+    uint64_t index;
+    struct origin origin;
 };
 
 struct queue {
@@ -32,11 +33,32 @@ struct queue {
     uint32_t references; /* ROCr hands out one cooperative queue many times */
     bool is_proxy;       /* another tool's, in front of the hardware's */
     uint64_t created;
-    struct origin *origins; /* for two laps: producers reserve slots of a ring that is still full */
-    uint64_t origin_mask;
+    uint32_t size;
+    struct reservation *reservations; /* for two laps: producers reserve while the ring is full */
+    hsa_kernel_dispatch_packet_t *staging; /* with --queues=intercept, when the index is not held */
 
     struct kernel_cache kernels;
 };
+
+INLINE struct reservation *queue_reservation(const struct queue *queue, uint64_t index)
+{
+    return &queue->reservations[index & (2 * (uint64_t)queue->size - 1)];
+}
+
+/* A packet whose slot was reserved outside any owning call belongs to the one that rings it. */
+INLINE struct origin queue_origin(const struct queue *queue, uint64_t index, struct origin ringer)
+{
+    const struct reservation *reservation = queue_reservation(queue, index);
+
+    if (reservation->index != index || reservation->origin.tid == 0)
+        return ringer;
+
+    struct origin origin = reservation->origin;
+
+    if (origin.call == 0 && origin.tid == ringer.tid)
+        origin.call = ringer.call;
+    return origin;
+}
 
 #define QUEUE_KEY_SLOTS (4 * LANE_COUNT)
 
@@ -65,8 +87,8 @@ INLINE struct queue *queues_find(uint64_t key)
     return NULL;
 }
 
-/* `made_unseen`: this runtime has ways to make a queue that gtrace has no wrapper for. */
-bool queues_open(bool made_unseen);
+/* A runtime that `is_newer` than 7.0 has ways to make a queue that gtrace has no wrapper for. */
+bool queues_open(bool is_newer);
 void queues_close(void);
 
 enum harvest_activity queues_harvest(enum harvest_reach reach);

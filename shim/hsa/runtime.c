@@ -1,10 +1,12 @@
 #include "shim/hsa/runtime.h"
 
 #include "shim/hsa/agents.h"
+#include "shim/hsa/code_objects.h"
 #include "shim/hsa/copies.h"
 #include "shim/hsa/doorbell.h"
 #include "shim/hsa/kernels.h"
 #include "shim/hsa/lane.h"
+#include "shim/hsa/memory.h"
 #include "shim/hsa/queues.h"
 #include "shim/hsa/signals.h"
 #include "shim/session.h"
@@ -17,6 +19,8 @@ void runtime_open(const struct root_table *root)
     }
     signals_open();
     kernels_open();
+    code_objects_open();
+    memory_open();
     copies_open();
     doorbell_install();
     session.runtime = true;
@@ -28,6 +32,8 @@ void runtime_close(void)
         return;
     queues_close();
     lane_close(lane_of_copies());
+    code_objects_close();
+    memory_close();
 
     enum thread_mode mode = set_mode(IN_TRACER);
 

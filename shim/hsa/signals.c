@@ -1,6 +1,6 @@
 #include "shim/hsa/signals.h"
 
-#include "shim/hsa/map.h"
+#include "shim/map.h"
 
 #define OURS 1
 #define ENGINE_END_OFFSET 96 /* in ROCr's SharedSignal, which begins with amd_signal_t */
@@ -130,6 +130,21 @@ void signals_borrow(struct operation *operation, const struct lane *lane)
                               memory_order_relaxed);
     } else {
         operation_settle_untimed(operation, BECAUSE_NO_SIGNAL);
+    }
+    lock_release(&signals.lock);
+}
+
+void signals_disown(uint64_t handle)
+{
+    lock_acquire(&signals.lock);
+
+    struct map_entry *entry = map_find(&signals.by_handle, handle);
+
+    if (entry && entry->value != OURS && !settle_borrowers(entry, false)) {
+        struct operation *newest = (struct operation *)entry->value;
+
+        newest->shares_signal = true;
+        newest->value_after = one_less(newest->value_after);
     }
     lock_release(&signals.lock);
 }

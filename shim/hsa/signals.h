@@ -21,6 +21,10 @@ bool signals_is_ours(uint64_t handle);
 /* Starts to watch the signal in a launched operation's record, before the GPU can see it. */
 void signals_borrow(struct operation *operation, const struct lane *lane);
 
+/* The program has named the signal for work that is not being recorded, whose stamps must not be
+ * taken for those of an earlier operation. */
+void signals_disown(uint64_t handle);
+
 /* Stops watching for an operation that was not submitted after all. False if it is too late. */
 bool signals_return(struct operation *operation, uint64_t handle);
 

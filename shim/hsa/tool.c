@@ -1,45 +1,45 @@
 #include "shim/hsa/tool.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shim/hsa/runtime.h"
 #include "shim/hsa/wrappers.h"
+#include "shim/library.h"
+#include "shim/locations.h"
+#include "shim/settings.h"
 #include "shim/span.h"
 
 /* Above AMD's own tools, so that gtrace is outermost and sees the calls as they were made. */
 EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 2000;
 
-EXPORT bool OnLoad(struct root_table *root, uint64_t version, uint64_t failure_count,
-                   const char *const *failures);
-EXPORT void OnUnload(void);
+/* To ROCr these are `bool OnLoad(table *, ...)` and `void OnUnload(void)`. They take all that
+ * registers can pass, in case the call is another library's. */
+typedef uint64_t entry_point(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+EXPORT entry_point OnLoad;
+EXPORT entry_point OnUnload;
 
 /* ROCr calls OnLoad and OnUnload under its own lock. */
 static struct {
     const struct root_table *root;
-    unsigned other_runtimes;
+    bool has_second_runtime;
+    _Atomic unsigned shutting_down; /* threads in the traced runtime's hsa_shut_down */
 } tool;
 
-#ifdef DLFO_EH_SEGMENT_TYPE
-#pragma weak _dl_find_object
-
-/* Unlike dladdr, this takes no lock, which the thread's creator may be waiting for. */
-static bool is_in_runtime(void *address)
+static bool is_runtime(const char *file)
 {
-    struct dl_find_object object;
+    return file && strstr(file, "hsa-runtime64");
+}
 
-    return _dl_find_object && _dl_find_object(address, &object) == 0 &&
-           strstr(object.dlfo_link_map->l_name, "libhsa-runtime64");
-}
-#else
-static bool is_in_runtime(void *address)
+/* Preloading puts our two functions in front of any other library's own of these common names. */
+static void *intended_instead(const char *name, const void *caller)
 {
-    (void)address;
-    return false;
+    Dl_info place;
+
+    return dladdr(caller, &place) && is_runtime(place.dli_fname) ? NULL
+                                                                 : library_find(name, caller);
 }
-#endif
 
 static enum loss_reason why_it_may_not_load(void)
 {
@@ -56,36 +56,44 @@ static enum loss_reason why_it_may_not_load(void)
 /* The loss is entered now and retracted by OnLoad, so that it is told even after a kill. */
 void tool_notice_thread(void *start)
 {
-    if (tool.root || !is_in_runtime(start) || !session_ensure())
+    if (tool.root || !is_runtime(location_file(start)) || !session_ensure())
         return;
     session_lose_tentatively(why_it_may_not_load());
 }
 
-bool OnLoad(struct root_table *root, uint64_t version, uint64_t failure_count,
-            const char *const *failures)
+static hsa_status_t shut_down(void)
+{
+    tool.shutting_down++;
+
+    hsa_status_t status = REAL(hsa_shut_down)();
+
+    tool.shutting_down--;
+    return status;
+}
+
+static void load(const struct root_table *root)
 {
     union record record = {0};
 
-    (void)version;
-    (void)failure_count;
-    (void)failures;
-    /* Always true: ROCr 5.2 closes a tool twice if it refuses. */
     if (tool.root == root || !session_ensure())
-        return true;
+        return;
     if (tool.root) {
-        tool.other_runtimes++;
+        tool.has_second_runtime = true;
         session_lose(LOST_EVENTS, BECAUSE_SECOND_RUNTIME, 1);
-        return true;
+        return;
     }
     tool.root = root;
     session_lose_tentatively(NO_TENTATIVE_LOSS);
 
     /* This is the hsa_init that could not be wrapped. Most of its time has passed unseen. */
-    struct span span = span_begin(&record, RECORD_CALL, FN_hsa_init, CALL_WORDS(0));
+    struct writer *writer =
+        settings_want_call(FAMILY_HSA, "hsa_init") ? span_writer(RECORD_CALL) : NULL;
+    struct span span = span_begin(writer, &record, RECORD_CALL, FN_hsa_init, CALL_WORDS(0));
     struct shield shield = shield_raise();
 
     set_mode(IN_TRACER);
     wrappers_learn(root);
+    HOOK(hsa_shut_down, shut_down);
     if (layout_of_amd_is_known(root->amd))
         runtime_open(root);
     else
@@ -95,32 +103,36 @@ bool OnLoad(struct root_table *root, uint64_t version, uint64_t failure_count,
     shield_lower(shield);
     drain_start();
     span_end(span, &record, CALL_WORDS(0));
-    return true;
 }
 
-/* Whether the traced runtime, rather than a second copy, is the one that is shutting down. */
-static bool traced_runtime_is_leaving(void)
+static void unload(void)
 {
-    const struct writer *writer = self.writer;
-
-    if (tool.other_runtimes == 0)
-        return true;
-    for (uint32_t depth = 0; depth < writer->depth; depth++) {
-        struct record_header header = writer->stream->open[depth].header;
-
-        if (header.kind == RECORD_CALL && header.code == FN_hsa_shut_down)
-            return true;
-    }
-    tool.other_runtimes--;
-    return false;
-}
-
-void OnUnload(void)
-{
-    if (!tool.root || !traced_runtime_is_leaving())
+    /* It may be a second copy of ROCr that is shutting down. */
+    if (!tool.root || (tool.has_second_runtime && !tool.shutting_down))
         return;
     tool.root = NULL;
     runtime_close();
     if (session.drain.main_thread_gone)
         drain_stop();
+}
+
+uint64_t OnLoad(uint64_t root, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f)
+{
+    entry_point *other = intended_instead("OnLoad", __builtin_return_address(0));
+
+    if (other)
+        return other(root, b, c, d, e, f);
+    load((const struct root_table *)root);
+    /* Always: ROCr 5.2 closes a tool twice if it refuses. */
+    return true;
+}
+
+uint64_t OnUnload(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f)
+{
+    entry_point *other = intended_instead("OnUnload", __builtin_return_address(0));
+
+    if (other)
+        return other(a, b, c, d, e, f);
+    unload();
+    return 0;
 }

@@ -35,14 +35,14 @@ static void fill_kernel(struct random *random, union record *record, uint32_t ma
 
 static void fill_barrier(struct random *random, union record *record, uint32_t mark)
 {
-    record->operation.barrier.kind = random_below(random, BARRIER_KINDS);
+    record->operation.place.sort = (uint8_t)random_below(random, BARRIER_KINDS);
     record->operation.place.signal = mark;
 }
 
 static void fill_copy(struct random *random, union record *record, uint32_t mark)
 {
-    record->operation.copy.direction = random_below(random, COPY_DIRECTIONS);
-    record->operation.copy.peer_gpu = NO_GPU;
+    record->operation.place.direction = (uint8_t)random_below(random, COPY_UNKNOWN);
+    record->operation.place.peer_gpu = NO_GPU;
     record->operation.copy.bytes = mark;
 }
 
@@ -61,7 +61,9 @@ static const struct kind {
     {GPU_OPERATION, RECORD_KERNEL, OPERATION_WORDS(kernel_payload), fill_kernel,
      SELECT("submit_ns", "grid_x", "kernels")},
     {GPU_OPERATION, RECORD_BARRIER, OPERATION_WORDS(barrier_payload), fill_barrier,
-     SELECT("submit_ns", "signal", "barriers")},
+     SELECT("submit_ns",
+            "(SELECT signal FROM barrier_details WHERE printf('0x%x', signal) = e.signal)",
+            "barriers")},
     {GPU_OPERATION, RECORD_COPY, OPERATION_WORDS(copy_payload), fill_copy,
      SELECT("submit_ns", "bytes", "copies")},
     {FACT, RECORD_THREAD, SPAN_WORDS(thread_payload), NULL, NULL},
@@ -118,7 +120,7 @@ struct row event_make(struct random *random, enum event_sort sort, uint32_t tid,
     return row;
 }
 
-size_t events_read(struct row *rows, size_t capacity)
+size_t events_stored(struct row *rows, size_t capacity)
 {
     size_t count = 0;
 

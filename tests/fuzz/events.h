@@ -28,6 +28,6 @@ struct row event_make(struct random *random, enum event_sort sort, uint32_t tid,
                       union record *record);
 
 /* Reads the rows of the rig's database, in no order. Returns how many there are. */
-size_t events_read(struct row *rows, size_t capacity);
+size_t events_stored(struct row *rows, size_t capacity);
 
 #endif

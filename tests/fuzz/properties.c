@@ -25,7 +25,7 @@ static void assert_stored(struct row *planted, size_t count)
     struct row *found = or_die(calloc(count + 1, sizeof *found));
 
     ck_assert_uint_eq(rig_warnings(), 0);
-    ck_assert_uint_eq(events_read(found, count), count);
+    ck_assert_uint_eq(events_stored(found, count), count);
     qsort(planted, count, sizeof *planted, compare_rows);
     qsort(found, count, sizeof *found, compare_rows);
     ck_assert(memcmp(found, planted, count * sizeof *found) == 0);

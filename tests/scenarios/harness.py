@@ -25,6 +25,7 @@ ROCM6 = os.environ.get("ROCM6", "")
 
 TIMEOUT = 120  # seconds; only a hang should reach it
 TOLERANCE_NS = 2000
+ENGINE_COPIES = "copies WHERE kernel_id IS NULL"  # the rest are kernels too
 
 Argument = str | int | Path
 T = TypeVar("T")
@@ -108,18 +109,18 @@ class Database:
         """Nothing is lost, and the ledger agrees with the rows."""
         assert self.losses() == []
         assert self.value("SELECT count(*) FROM runs WHERE NOT complete") == 0
-        for view in ("kernels", "barriers", "copies"):
-            submitted = self.value("SELECT total(submitted) FROM ledger WHERE what = ?", view)
-            assert self.value(f"SELECT count(*) FROM {view}") == submitted
+        for rows in ("kernels", "barriers", ENGINE_COPIES):
+            wanted = "SELECT total(submitted - filtered) FROM ledger WHERE what = ?"
+            assert self.value(f"SELECT count(*) FROM {rows}") == self.value(wanted, rows.split()[0])
 
     def operations(self) -> list[Operation]:
         rows = self.rows(
-            """SELECT kind, o.name, pci, o.start_ns - boot_offset_ns, o.end_ns - boot_offset_ns
+            f"""SELECT kind, o.name, pci, o.start_ns - boot_offset_ns, o.end_ns - boot_offset_ns
                FROM (SELECT 'kernel' AS kind, symbol AS name, gpu_id, run_id, start_ns, end_ns
                      FROM kernels UNION ALL
                      SELECT 'barrier', kind, gpu_id, run_id, start_ns, end_ns
                      FROM barriers UNION ALL
-                     SELECT 'copy', '', gpu_id, run_id, start_ns, end_ns FROM copies) o
+                     SELECT 'copy', '', gpu_id, run_id, start_ns, end_ns FROM {ENGINE_COPIES}) o
                JOIN gpus USING (gpu_id) JOIN runs USING (run_id)"""
         )
         return [Operation(*row) for row in rows]
@@ -184,13 +185,13 @@ class Bench:
     ) -> subprocess.Popen[str]:
         """In a session of its own, so that all it starts can be ended with the test."""
         pipe = subprocess.PIPE
-        options = {"stdin": pipe, "stdout": pipe, "stderr": pipe, "cwd": self.folder} | options
+        usual: dict[str, Any] = {"stdin": pipe, "stdout": pipe, "stderr": pipe, "cwd": self.folder}
         child = subprocess.Popen(
             [str(word) for word in command],
             env=self.environment | dict(env or {}),
             text=True,
             start_new_session=True,
-            **options,
+            **(usual | options),
         )
         self.children.append(child)
         return child

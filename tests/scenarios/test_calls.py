@@ -116,4 +116,5 @@ def test_tables_list_the_runtimes_functions_in_its_order():
         body = re.search(rf"struct {theirs} {{(.*?)}};", header, re.S).group(1)
         expected = re.findall(r"decltype\((\w+)\)", body)
         text = (SOURCE / f"proto/api/hsa_{ours}.def").read_text()
-        assert expected and re.findall(r"^\w+\(\w+, (\w+),", text, re.M)[: len(expected)] == expected
+        listed = re.findall(r"^\w+\(\w+, (\w+),", text, re.M)
+        assert expected and listed[: len(expected)] == expected

@@ -1,6 +1,6 @@
 """Kernels, barriers and copies, against the simulator's log."""
 
-from harness import TOLERANCE_NS, app, wait_for
+from harness import ENGINE_COPIES, TOLERANCE_NS, app, wait_for
 
 FIRST, SECOND = "0000:03:00.0", "0000:13:00.0"
 
@@ -16,8 +16,10 @@ def test_hip_program_with_streams_events_graph_copies_and_threads(gpu):
     assert counts["void physics::stencil<float, 256>(float)"] == 1
     by_thread = "SELECT count(*) FROM kernels WHERE short_name = 'from_thread' GROUP BY tid"
     assert gpu.db.column(by_thread) == [200] * 6
-    assert set(gpu.db.column("SELECT direction FROM copies")) == {"h2d", "d2h"}
-    kernels, copies = gpu.db.row("SELECT (SELECT count(*) FROM kernels), count(*) FROM copies")
+    assert set(gpu.db.column("SELECT direction FROM copies")) == {"h2d", "d2h", "d2d"}
+    kernels, copies = gpu.db.row(
+        f"SELECT (SELECT count(*) FROM kernels), count(*) FROM {ENGINE_COPIES}"
+    )
     assert f"run 1 in {gpu.db.path}: 1 process" in result.stderr
     assert f"{kernels} kernels, {copies} copies" in result.stderr
 

@@ -11,14 +11,16 @@ def test_planted_wait_has_its_waiter_holder_and_length(bench):
 
     tid, holder, address, duration, rest = bench.db.row(
         """SELECT tid, holder_tid, address, duration_ns,
-                  kind || ' ' || op || ' ' || contended || ' ' || result FROM locks"""
+                  kind || ' ' || op || ' ' || contended || ' ' || result
+           FROM locks WHERE kind = 'mutex'"""
     )
     assert (tid, holder, address) == (planted["waiter"], planted["holder"], planted["address"])
     assert rest == "mutex pthread_mutex_lock 1 0"
     assert 50_000_000 <= duration <= planted["waited_ns"]
     assert planted["errno"] == 4242
     assert bench.db.value("SELECT name FROM threads WHERE tid = ?", tid) == "the-waiter"
-    start = bench.db.value("SELECT l.start_ns - boot_offset_ns FROM locks l, runs")
+    began = "SELECT l.start_ns - boot_offset_ns FROM locks l, runs WHERE tid = ?"
+    start = bench.db.value(began, tid)
     assert 0 <= start - planted["began_ns"] <= planted["waited_ns"] - duration + 2000
     bench.db.assert_complete()
 

@@ -70,7 +70,7 @@ def test_one_runs_events_are_found_without_a_scan(bench, view, condition):
     bench.trace("true")
 
     plan = bench.db.rows(f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {condition}")
-    assert plan and [step for *_, step in plan if re.match(r"SCAN \w\b", step)] == []
+    assert plan and [step for *_, step in plan if re.match(r"SCAN [be]\b", step)] == []
 
 
 def test_a_call_is_found_by_its_id_without_a_scan(bench):

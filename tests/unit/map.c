@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "shim/hsa/map.h"
+#include "shim/map.h"
 #include "tests/unit/suite.h"
 
 #define KEYS 2000

@@ -1,4 +1,4 @@
-#include "shim/hsa/map.h"
+#include "shim/map.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A hash map from non-zero 64-bit keys to 64-bit values. The caller does the locking. */
-#ifndef GTRACE_SHIM_HSA_MAP_H
-#define GTRACE_SHIM_HSA_MAP_H
+#ifndef GTRACE_SHIM_MAP_H
+#define GTRACE_SHIM_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

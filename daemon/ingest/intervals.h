@@ -1,0 +1,13 @@
+/* Ranges, allocations and code objects that have started and not yet ended. */
+#ifndef GTRACE_DAEMON_INGEST_INTERVALS_H
+#define GTRACE_DAEMON_INGEST_INTERVALS_H
+
+#include "daemon/ingest/events.h"
+
+/* Brings the open intervals up to date, and leaves only the rows of ended ones. */
+void intervals_sift(struct events *events, const struct source *source);
+
+/* At the end of a process. */
+void intervals_conclude(const struct source *source);
+
+#endif

@@ -1,0 +1,105 @@
+#include "daemon/steering.h"
+
+#include "daemon/recorder.h"
+#include "daemon/store/sql.h"
+
+static bool may_steer(uid_t client, uid_t owner)
+{
+    return client == 0 || client == owner;
+}
+
+static bool is_live(const struct process *process)
+{
+    return process->holding && process->phase == PROCESS_RUNNING;
+}
+
+static struct process *find_process(uid_t client, uint32_t pid)
+{
+    struct process *process;
+
+    TAILQ_FOREACH (process, &processes, link) {
+        if (process->source.pid == pid && is_live(process) &&
+            may_steer(client, process->source.uid))
+            break;
+    }
+    return process;
+}
+
+/* Root may name any run, but its default is one of its own. */
+static int64_t find_run(uid_t client, const Gtrace__Control *control)
+{
+    return sql_number(
+        SQL("SELECT run_id FROM run_rows INDEXED BY open_runs WHERE end_ns IS NULL"
+            " AND (uid = ?1 OR (?1 = 0 AND coalesce(?2, ?3, ?4) IS NOT NULL))"
+            " AND run_id = ifnull(?2, run_id) AND name = ifnull(?3, name)"
+            " AND (?4 IS NULL OR run_id IN (SELECT run_id FROM launch_rows WHERE token = ?4))"
+            " ORDER BY uid = ?1 DESC, run_id DESC LIMIT 1",
+            INT(client), INT_IF(control->has_run_id, control->run_id), TEXT(control->run_name),
+            TEXT(control->launch)));
+}
+
+static void visit(const struct process *process, const Gtrace__Control *control,
+                  Gtrace__Controlled *answer)
+{
+    bool recording = !holding_is_paused(process->holding);
+
+    answer->was_recording =
+        answer->processes++ == 0 ? recording : answer->was_recording || recording;
+    if (control->has_recording)
+        holding_set_paused(process->holding, !control->recording);
+}
+
+static void steer_run(const Gtrace__Control *control, Gtrace__Controlled *answer)
+{
+    const struct process *process;
+
+    answer->was_recording = sql_number(
+        SQL("SELECT ifnull(recording, NOT starts_paused) FROM run_rows WHERE run_id = ?1",
+            INT(answer->run_id)));
+    TAILQ_FOREACH (process, &processes, link) {
+        if (process->source.run_id == answer->run_id && is_live(process))
+            visit(process, control, answer);
+    }
+    if (control->has_recording)
+        sql_run(SQL("UPDATE run_rows SET recording = ?2 WHERE run_id = ?1", INT(answer->run_id),
+                    INT(control->recording != 0)));
+}
+
+void steering_take(struct connection *connection, const Gtrace__Control *control)
+{
+    Gtrace__Controlled answer = GTRACE__CONTROLLED__INIT;
+    Gtrace__Reply reply = GTRACE__REPLY__INIT;
+    uid_t client = connection->peer.uid;
+
+    if (control->has_pid) {
+        const struct process *process = find_process(client, control->pid);
+
+        if (process) {
+            answer.run_id = process->source.run_id;
+            visit(process, control, &answer);
+        }
+    } else if ((answer.run_id = find_run(client, control))) {
+        steer_run(control, &answer);
+    }
+    answer.database = (char *)recorder_database();
+    reply.body_case = GTRACE__REPLY__BODY_CONTROLLED;
+    reply.controlled = &answer;
+    /* Not a fault of the client's, so it is not logged as one. */
+    if (answer.run_id == 0) {
+        reply.body_case = GTRACE__REPLY__BODY_REFUSAL;
+        reply.refusal = control->has_pid ? "gtraced is tracing no such process of yours"
+                                         : "no such run of yours is in progress";
+    }
+    if (!sql_failed())
+        connection_send(connection, &reply);
+}
+
+void steering_welcome(const struct process *process)
+{
+    int64_t recording =
+        sql_number(SQL("SELECT ifnull(recording, -1) FROM run_rows WHERE run_id = ?1",
+                       INT(process->source.run_id)));
+
+    if (recording >= 0 && !sql_failed())
+        holding_set_paused(process->holding, !recording);
+}

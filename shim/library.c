@@ -1,0 +1,74 @@
+#include "shim/library.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/base.h"
+
+static bool is_ours(const void *address)
+{
+    Dl_info theirs;
+    Dl_info ours;
+
+    return dladdr(address, &theirs) && dladdr((void *)is_ours, &ours) &&
+           theirs.dli_fbase == ours.dli_fbase;
+}
+
+/* Searches a loaded file and what it depends on. */
+static void *search_file(const char *file, const char *symbol)
+{
+    void *handle = file[0] ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *address = handle ? dlsym(handle, symbol) : NULL;
+
+    if (handle)
+        dlclose(handle);
+    return address && !is_ours(address) ? address : NULL;
+}
+
+/* Only lists them: dlopen in here would take the loader's locks in the wrong order. */
+static int list_file(struct dl_phdr_info *object, size_t size, void *list)
+{
+    (void)size;
+    fwrite(object->dlpi_name, 1, strlen(object->dlpi_name) + 1, list);
+    return 0;
+}
+
+static void *search_all(const char *symbol)
+{
+    char *files = NULL;
+    size_t size = 0;
+    void *address = NULL;
+    FILE *list = open_memstream(&files, &size);
+
+    if (!list)
+        return NULL;
+    dl_iterate_phdr(list_file, list);
+    fclose(list);
+    for (size_t at = 0; at < size && !address; at += strlen(files + at) + 1)
+        address = search_file(files + at, symbol);
+    free(files);
+    return address;
+}
+
+void *library_find(const char *symbol, const void *caller)
+{
+    struct shield shield = shield_raise();
+    enum thread_mode mode = set_mode(IN_TRACER);
+    void *address = dlsym(RTLD_NEXT, symbol);
+    Dl_info place;
+
+    if (!address && dladdr(caller, &place))
+        address = search_file(place.dli_fname, symbol);
+    if (!address)
+        address = search_all(symbol);
+    /* The address is about to be cached, so this reference is never given up. */
+    if (address && dladdr(address, &place))
+        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    dlerror();
+    set_mode(mode);
+    shield_lower(shield);
+    return address;
+}

@@ -1,0 +1,92 @@
+#include "shim/locks/event.h"
+
+#include "shim/locations.h"
+
+#define LOCK_WORDS SPAN_WORDS(lock_payload)
+
+void lock_event_begin(struct lock_event *event, const struct lock_call *call, int waiting,
+                      uint32_t holder)
+{
+    struct writer *writer = lock_tracing() != LOCKS_OFF ? span_writer(RECORD_LOCK) : NULL;
+
+    event->span = (struct span){NULL, 0};
+    if (!writer)
+        return;
+    set_mode(IN_RECORDER);
+    event->record.span.lock = (struct lock_payload){
+        .address = (uintptr_t)call->lock,
+        .location = location_of_data(call->lock),
+        .site = location_of_code(call->site),
+        .holder_tid = holder,
+        .contended = waiting != NOT_WAITING,
+        .is_gil = waiting == WAITING_FOR_GIL,
+    };
+    event->span = span_begin(writer, &event->record, RECORD_LOCK, call->operation, LOCK_WORDS);
+    event->slot = waiting != NOT_WAITING ? handover_await(call->lock) : -1;
+}
+
+int lock_event_end(struct lock_event *event, int result)
+{
+    struct lock_payload *lock = &event->record.span.lock;
+
+    if (!event->span.writer)
+        return result;
+    if (event->slot >= 0) {
+        struct handover_note note =
+            handover_collect(event->slot, (void *)lock->address, event->record.span.start);
+
+        if (note.tid != 0 && result == 0 && lock->contended && event->span.writer->stream) {
+            set_mode(IN_RECORDER);
+            lock->waker_tid = note.tid;
+            lock->waker_site = location_of_code(note.site);
+        }
+    }
+    lock->result = result;
+    span_end(event->span, &event->record, LOCK_WORDS);
+    return result;
+}
+
+int lock_wait_traced(const struct lock_call *call, const struct lock_methods *methods)
+{
+    struct lock_event event;
+
+    lock_event_begin(&event, call, WAITING, methods->holder ? methods->holder(call) : 0);
+    return lock_event_end(&event, methods->perform(call));
+}
+
+int lock_acquire_traced(const struct lock_call *call, const struct lock_methods *methods)
+{
+    enum lock_tracing tracing = lock_tracing();
+    struct lock_event event;
+
+    if (tracing == LOCKS_OFF || !lock_deadline_is_valid(call))
+        return methods->perform(call);
+    event.span.writer = NULL;
+    if (tracing == LOCKS_ALL)
+        lock_event_begin(&event, call, NOT_WAITING, 0);
+
+    int result = methods->try(call);
+
+    if (result != EBUSY)
+        return lock_event_end(&event, result);
+    if (event.span.writer)
+        span_cancel(event.span);
+    return lock_wait_traced(call, methods);
+}
+
+int lock_perform_traced(const struct lock_call *call, const struct lock_methods *methods)
+{
+    struct lock_event event;
+
+    if (lock_tracing() != LOCKS_ALL)
+        return methods->perform(call);
+    lock_event_begin(&event, call, NOT_WAITING, 0);
+
+    int result = methods->perform(call);
+
+    if (result == EBUSY) {
+        event.record.span.lock.contended = true;
+        event.record.span.lock.holder_tid = methods->holder ? methods->holder(call) : 0;
+    }
+    return lock_event_end(&event, result);
+}

@@ -1,0 +1,67 @@
+/* What all kinds of lock have in common: recording an operation, and trying before waiting. */
+#ifndef GTRACE_SHIM_LOCKS_EVENT_H
+#define GTRACE_SHIM_LOCKS_EVENT_H
+
+#include <errno.h>
+#include <time.h>
+
+#include "shim/locks/handover.h"
+#include "shim/settings.h"
+#include "shim/span.h"
+
+#define CALLER __builtin_return_address(0)
+
+/* One call by the program. */
+struct lock_call {
+    enum lock_operation operation;
+    volatile void *lock;
+    const void *site;
+    clockid_t clock; /* these two are for the timed variants */
+    const struct timespec *deadline;
+};
+
+struct lock_event {
+    union record record;
+    struct span span;
+    int slot;
+};
+
+INLINE enum lock_tracing lock_tracing(void)
+{
+    if (unlikely(atomic_load_explicit(&settings.locks, memory_order_relaxed) == LOCKS_UNDECIDED))
+        settings_load();
+    return atomic_load_explicit(&settings.locks, memory_order_relaxed);
+}
+
+enum { NOT_WAITING, WAITING, WAITING_FOR_GIL };
+
+/* `holder` is a tid, or 0. */
+void lock_event_begin(struct lock_event *event, const struct lock_call *call, int waiting,
+                      uint32_t holder);
+
+/* Returns `result`, which is 0 or an error number. */
+int lock_event_end(struct lock_event *event, int result);
+
+/* How to work one kind of lock. Each function returns 0 or an error number. */
+struct lock_methods {
+    int (*try)(const struct lock_call *call); /* EBUSY if the call would wait */
+    int (*perform)(const struct lock_call *call);
+    uint32_t (*holder)(const struct lock_call *call);
+};
+
+/* For the functions that may wait, */
+int lock_acquire_traced(const struct lock_call *call, const struct lock_methods *methods);
+/* for their second half, */
+int lock_wait_traced(const struct lock_call *call, const struct lock_methods *methods);
+/* and for trylocks and unlocks. */
+int lock_perform_traced(const struct lock_call *call, const struct lock_methods *methods);
+
+/* glibc rejects a bad clock or time even when the lock is free, which a try would hide. */
+INLINE bool lock_deadline_is_valid(const struct lock_call *call)
+{
+    return !call->deadline ||
+           ((call->clock == CLOCK_REALTIME || call->clock == CLOCK_MONOTONIC) &&
+            call->deadline->tv_nsec >= 0 && call->deadline->tv_nsec < (long)NS_PER_SECOND);
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* Threads' names. One that is set before a thread's first event is read at that event. */
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "shim/locks/glibc.h"
+#include "shim/next.h"
+#include "shim/span.h"
+
+DECLARE_NEXT(pthread_setname_np)
+DECLARE_NEXT(prctl)
+
+static void record_name(pthread_t thread, const char *name)
+{
+    union record record = {0};
+    struct writer *writer = session.open ? span_own_writer(RECORD_THREAD) : NULL;
+
+    if (!writer)
+        return;
+    record.header =
+        (struct record_header){RECORD_THREAD, SPAN_WORDS(thread_payload), 0, thread_tid(thread)};
+    record.span.start = session_stamp();
+    memcpy(record.span.thread.name, name, strnlen(name, sizeof record.span.thread.name - 1));
+    if (record.header.tid != 0)
+        span_emit(writer, &record);
+}
+
+EXPORT int pthread_setname_np(pthread_t thread, const char *name)
+{
+    int error = NEXT(pthread_setname_np)(thread, name);
+
+    if (!error)
+        record_name(thread, name);
+    return error;
+}
+
+EXPORT int prctl(int option, ...)
+{
+    unsigned long arguments[4];
+    va_list list;
+
+    va_start(list, option);
+    for (size_t i = 0; i < LENGTH_OF(arguments); i++)
+        arguments[i] = va_arg(list, unsigned long);
+    va_end(list);
+
+    int result = NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+
+    /* A child of vfork or clone may be naming itself in our memory. */
+    if (option == PR_SET_NAME && result == 0 && session.open && session.pid == getpid())
+        record_name(pthread_self(), (const char *)arguments[0]);
+    return result;
+}
