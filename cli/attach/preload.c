@@ -15,6 +15,7 @@
 #define PRELOAD_SEPARATORS " :"
 #define PRELOAD_SPECIALS PRELOAD_SEPARATORS "$"
 #define TOOLS_SPECIALS " \"\\"
+#define ASAN_ORDER_OPTION "verify_asan_link_order"
 
 /* Any copy counts, an outer launcher's for instance: a process can have only one. */
 static bool is_shim(const char *path)
@@ -129,6 +130,21 @@ static void rewrite(const char *variable, void (*put)(FILE *, char *, const char
     free(inherited);
 }
 
+/* A shared ASan runtime aborts if a preloaded library comes before it. The shim tells it not to,
+ * but a program with an __asan_default_options of its own hides that. */
+static void reassure_asan(void)
+{
+    const char *inherited = getenv("ASAN_OPTIONS");
+
+    if (inherited && strstr(inherited, ASAN_ORDER_OPTION))
+        return;
+
+    char *options = alloc_printf(ASAN_ORDER_OPTION "=0:%s", inherited ? inherited : "");
+
+    setenv("ASAN_OPTIONS", options, 1);
+    free(options);
+}
+
 bool preload_export(void)
 {
     char *shim = find_preloadable_shim();
@@ -138,6 +154,7 @@ bool preload_export(void)
     rewrite(PRELOAD_FOR_LOADER, put_preloads, shim);
     rewrite(PRELOAD_FOR_ROCR, put_tools, shim);
     setenv(PRELOAD_DESPITE_ROCPROFILER, "1", 0);
+    reassure_asan();
     free(shim);
     return true;
 }
