@@ -11,6 +11,7 @@
 #include "cli/report.h"
 
 #define SILENCE_TIMEOUT_MS 3000
+#define SILENCE_TIMEOUT_AFTER_CTRL_C_MS 1000
 
 /* Whoever signals a job's processes one by one may reach the launcher just after the command has
  * died of it. So a signal ends the wait no sooner than this. */
@@ -90,8 +91,10 @@ static bool was_interrupted(const struct child *child)
 
 void summary_await(struct session *session, const struct child *child)
 {
+    bool is_ctrl_c = WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGINT;
+    int64_t patience_ms = is_ctrl_c ? SILENCE_TIMEOUT_AFTER_CTRL_C_MS : SILENCE_TIMEOUT_MS;
     int64_t since_ms = clock_now_ms();
-    int64_t deadline_ms = since_ms + SILENCE_TIMEOUT_MS;
+    int64_t deadline_ms = since_ms + patience_ms;
     int64_t allowance_ms = was_interrupted(child) ? HURRIED_RESOLUTION_MS : RESOLUTION_MS;
     int interruption = 0;
 
@@ -107,14 +110,13 @@ void summary_await(struct session *session, const struct child *child)
             return;
         case SESSION_WORKING:
             if (!interruption)
-                deadline_ms = clock_now_ms() + SILENCE_TIMEOUT_MS;
+                deadline_ms = clock_now_ms() + patience_ms;
             break;
         case SESSION_SETTLED:
             if (!interruption) {
                 interruption = resolve_sites(session, child, &allowance_ms);
                 since_ms = clock_now_ms();
-                deadline_ms =
-                    since_ms + (interruption ? INTERRUPTION_GRACE_MS : SILENCE_TIMEOUT_MS);
+                deadline_ms = since_ms + (interruption ? INTERRUPTION_GRACE_MS : patience_ms);
             }
             session_leave(session);
             break;
