@@ -13,16 +13,16 @@
 /* What getopt_long returns for a long option: this plus its index. */
 #define LONG_OPTION (UCHAR_MAX + 1)
 
-/* Returns NULL for what is no option. */
-static const struct option_spec *identify(const struct syntax *syntax, int code)
+/* Returns the index, or -1 for what is no option. */
+static int identify(const struct syntax *syntax, int code)
 {
     if (code >= LONG_OPTION)
-        return &syntax->specs[code - LONG_OPTION];
+        return code - LONG_OPTION;
     for (int i = 0; code != 0 && i < syntax->count; i++) {
         if (syntax->specs[i].letter == code)
-            return &syntax->specs[i];
+            return i;
     }
-    return NULL;
+    return -1;
 }
 
 static void report_unknown_option(const struct syntax *syntax, const char *word)
@@ -42,14 +42,14 @@ static void report_unknown_option(const struct syntax *syntax, const char *word)
 
 static void report_bad_option(const struct syntax *syntax, const char *word)
 {
-    const struct option_spec *spec = identify(syntax, optopt);
+    int id = identify(syntax, optopt);
 
-    if (!spec)
+    if (id < 0)
         report_unknown_option(syntax, word);
-    else if (spec->argument)
-        report("%s needs a value: %s", word, spec->argument);
+    else if (syntax->specs[id].argument)
+        report("%s needs a value: %s", word, syntax->specs[id].argument);
     else
-        report("--%s takes no value", spec->name);
+        report("--%s takes no value", syntax->specs[id].name);
 }
 
 static void store(const struct option_spec *spec, const char *argument, char **value)
@@ -88,13 +88,13 @@ char **arguments_read(const struct syntax *syntax, int argc, char **argv, char *
     opterr = 0;
     for (int at = optind; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;
          at = optind) {
-        const struct option_spec *spec = identify(syntax, code);
+        int id = identify(syntax, code);
 
-        if (!spec) {
+        if (id < 0) {
             report_bad_option(syntax, argv[at]);
             break;
         }
-        store(spec, optarg, &values[spec - syntax->specs]);
+        store(&syntax->specs[id], optarg, &values[id]);
     }
     free(letters);
     free(names);
