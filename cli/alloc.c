@@ -1,7 +1,6 @@
 #include "cli/alloc.h"
 
 #include <err.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,14 +16,20 @@ char *alloc_string(const char *text)
     return alloc_check(strdup(text));
 }
 
+char *alloc_vprintf(const char *format, va_list arguments)
+{
+    char *text;
+
+    return alloc_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *alloc_printf(const char *format, ...)
 {
     va_list arguments;
     char *text;
 
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    text = alloc_vprintf(format, arguments);
     va_end(arguments);
-    return alloc_check(text);
+    return text;
 }

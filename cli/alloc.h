@@ -2,6 +2,7 @@
 #ifndef GTRACE_CLI_ALLOC_H
 #define GTRACE_CLI_ALLOC_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* The status with which a tool reports its own failure, as env(1) and timeout(1) do. */
@@ -12,5 +13,7 @@ void *alloc_check(void *memory) __attribute__((returns_nonnull));
 
 char *alloc_string(const char *text) __attribute__((returns_nonnull));
 char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *alloc_vprintf(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 #endif

@@ -81,14 +81,13 @@ void report(const char *format, ...)
     FILE *out = alloc_check(open_memstream(&line, &size));
 
     va_start(arguments, format);
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
+    message = alloc_vprintf(format, arguments);
     va_end(arguments);
 
     /* One write, so that the lines of concurrent ranks do not mix. */
     put_as_text(program_invocation_short_name, out);
     fputs(": ", out);
-    put_as_text(alloc_check(message), out);
+    put_as_text(message, out);
     fputc('\n', out);
     fclose(out);
     write_stderr(line, size);

@@ -47,11 +47,10 @@ void findings_add(enum status status, const char *check, const char *format, ...
     char *raw;
 
     va_start(arguments, format);
-    if (vasprintf(&raw, format, arguments) < 0)
-        raw = NULL;
+    raw = alloc_vprintf(format, arguments);
     va_end(arguments);
 
-    char *detail = report_escape(alloc_check(raw));
+    char *detail = report_escape(raw);
 
     findings.counts[status]++;
     if (findings.json) {
