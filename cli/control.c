@@ -19,6 +19,8 @@ static void describe_target(const struct control *control, Gtrace__Control *mess
     } else if (control->run_id) {
         message->has_run_id = true;
         message->run_id = control->run_id;
+    } else if (control->launch) {
+        message->launch = control->launch;
     } else {
         message->run_name = control->run_name;
     }
