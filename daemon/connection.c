@@ -22,11 +22,16 @@ static bool any_admitted;
 static ev_io acceptable;
 static ev_timer accept_pause;
 
-bool connections_exist_besides(const struct connection *connection)
+bool connections_exist_besides(const struct connection *leaving)
 {
-    const struct connection *first = LIST_FIRST(&connections);
+    const struct connection *connection;
 
-    return first && (first != connection || LIST_NEXT(first, link));
+    LIST_FOREACH (connection, &connections, link) {
+        if (connection != leaving &&
+            (connection->process || connection->launcher || !connection->has_spoken))
+            return true;
+    }
+    return false;
 }
 
 bool connections_have_come(void)

@@ -28,7 +28,8 @@ void connections_listen(int listener);
 /* Accepts everyone who is waiting, and reads from all who have yet to say who they are. */
 void connections_catch_up(void);
 
-bool connections_exist_besides(const struct connection *connection);
+/* Tools that only steer or resolve sites do not count. */
+bool connections_exist_besides(const struct connection *leaving);
 bool connections_have_come(void);
 
 /* A client that does not read its replies is hung up on; it may connect again. */
