@@ -10,7 +10,8 @@ from harness import SOURCE, app, need, wait_for
 
 MANUAL = (SOURCE / "man/gtrace-schema.5").read_text()
 EVENT_COLUMNS = "run_id process_id pid tid start_ns end_ns duration_ns since_start_ns".split()
-EVENT_VIEWS = ["calls", "kernels", "barriers", "copies", "locks", "tracer_stalls"]
+EVENT_VIEWS = """calls collectives kernels barriers copies allocations code_objects ranges locks
+                 tracer_stalls""".split()
 
 
 def shell(bench, sql):
@@ -44,20 +45,19 @@ def test_manuals_queries_give_the_planted_answers(bench):
     assert sum(queue["kernels"] for queue in delays) == 401
     assert {row["direction"] for row in copies} == {"h2d", "d2h", "d2d"}
     assert all(0 < row["gb_per_s"] <= 10 for row in copies)
-    assert locks[0]["waits"] == 1 and locks[0]["ms"] >= 300
+    assert (locks[0]["name"], locks[0]["waits"]) == ("contested", 1) and locks[0]["ms"] >= 300
     assert ("hsa_queue_create", "0x1001") in [(row["name"], row["status"]) for row in failed]
-    assert largest[0]["bytes"] >= 2**20
+    assert largest[0]["peak_bytes"] >= 2**20
     assert ("kernel", "timed(unsigned long)") in [(row["kind"], row["name"]) for row in dying]
 
 
 def test_manual_names_every_column(bench):
     bench.trace("true")
 
-    for view in bench.db.column("SELECT name FROM sqlite_master WHERE type = 'view'"):
+    public = "SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB '_*'"
+    for view in bench.db.column(public):
         entry = re.search(rf"^\.It Sy [^\n]*\b{view}\b.*?^\.(It|El)", MANUAL, re.S | re.M)
         columns = set(bench.db.column("SELECT name FROM pragma_table_info(?)", view))
-        if view in ("allocations", "ranges"):
-            continue
         if view in [*EVENT_VIEWS, "timeline"]:
             assert columns >= set(EVENT_COLUMNS)
             columns -= set(EVENT_COLUMNS)
