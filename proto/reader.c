@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define PREFETCH_BYTES 768
+
 /* Moves the cursor to the chunk that holds its position, and finds where that chunk's published
  * words end. NULL if there is no such chunk. */
 static const struct arena_chunk *locate(const struct reader *reader, struct cursor *cursor,
@@ -50,6 +52,9 @@ int reader_next(const struct reader *reader, uint32_t stream, struct cursor *cur
                 (const union record *)&chunk->words[cursor->position - chunk->base];
             struct record_header header = record->header;
 
+            /* Each header tells where the next is, so the misses would come one at a time. */
+            __builtin_prefetch((const char *)record + PREFETCH_BYTES);
+            __builtin_prefetch((const char *)record + PREFETCH_BYTES + 64);
             if (!record_header_is_sound(header) || header.words > limit - cursor->position)
                 return count ? count : -1;
             if (count == capacity || (count && cursor->position + header.words > end))

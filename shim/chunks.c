@@ -11,6 +11,8 @@
 #define PATIENCE_NS NS_PER_SECOND
 #define WAIT_STEP_NS (2 * NS_PER_MS)
 #define PREFAULT_CHUNKS 32
+#define ANTICIPATED_VISITS 4
+#define MOST_ANTICIPATED 1024
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -21,6 +23,8 @@ static struct {
      * changes, so that a chunk taken and freed during a pop cannot pass for the same one. */
     _Atomic uint64_t free;
     _Atomic uint32_t untouched; /* the first chunk that has never been used */
+    uint32_t untouched_before;  /* at the drain thread's last visit */
+    _Atomic uint32_t prefaulted;
     _Atomic uint32_t progress;
     _Atomic bool stalled;
 } pool;
@@ -29,6 +33,7 @@ void chunks_open(void)
 {
     memset(&pool, 0, sizeof pool);
     pool.untouched = NO_CHUNK + 1;
+    pool.prefaulted = PREFAULT_CHUNKS;
 }
 
 static uint64_t with_top(uint64_t head, uint32_t chunk)
@@ -49,6 +54,33 @@ static uint32_t take_freed(void)
     return (uint32_t)head;
 }
 
+/* One call for many pages costs half of what their faults would. */
+static void prefault_to(uint32_t end)
+{
+    for (uint32_t first = pool.prefaulted;
+         first < end && first + PREFAULT_CHUNKS <= session.chunk_count;) {
+        if (!atomic_compare_exchange_weak(&pool.prefaulted, &first, first + PREFAULT_CHUNKS))
+            continue;
+
+        struct shield shield = shield_raise();
+
+        madvise(&session.arena->chunks[first], PREFAULT_CHUNKS * sizeof(struct arena_chunk),
+                MADV_POPULATE_WRITE);
+        shield_lower(shield);
+        first = pool.prefaulted;
+    }
+}
+
+void chunks_anticipate(void)
+{
+    uint32_t untouched = pool.untouched;
+    uint32_t ahead = ANTICIPATED_VISITS * (untouched - pool.untouched_before);
+
+    pool.untouched_before = untouched;
+    if (ahead >= PREFAULT_CHUNKS)
+        prefault_to(untouched + (ahead < MOST_ANTICIPATED ? ahead : MOST_ANTICIPATED));
+}
+
 static uint32_t take_untouched(void)
 {
     uint32_t chunk = pool.untouched;
@@ -58,14 +90,8 @@ static uint32_t take_untouched(void)
             return NO_CHUNK;
     } while (!atomic_compare_exchange_weak(&pool.untouched, &chunk, chunk + 1));
 
-    /* One call for many pages costs half of what their faults would. */
-    if (chunk % PREFAULT_CHUNKS == 0 && chunk + PREFAULT_CHUNKS <= session.chunk_count) {
-        struct shield shield = shield_raise();
-
-        madvise(&session.arena->chunks[chunk], PREFAULT_CHUNKS * sizeof(struct arena_chunk),
-                MADV_POPULATE_WRITE);
-        shield_lower(shield);
-    }
+    if (chunk >= PREFAULT_CHUNKS)
+        prefault_to(chunk + 1);
     return chunk;
 }
 

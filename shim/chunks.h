@@ -12,6 +12,10 @@ void chunks_open(void);
 /* NO_CHUNK if the arena is full. Never waits. */
 uint32_t chunks_take(void);
 
+/* For the drain thread: while the program is using up new pages, which costs more than filling
+ * them, gets the next ones ready. */
+void chunks_anticipate(void);
+
 /* Frees a stream's chunks before `position`, keeping the sender's cursor off them. */
 void chunks_acknowledge(uint32_t stream, uint64_t position, struct cursor *sent);
 

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shim/chunks.h"
 #include "shim/hsa/runtime.h"
 #include "shim/link.h"
 #include "shim/next.h"
@@ -57,6 +58,8 @@ static void *run(void *unused)
             futex_wait(&drain.wakeups, wakeups, FOREVER);
             continue;
         }
+
+        chunks_anticipate();
 
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
         uint32_t asked = drain.harvests_asked;

@@ -10,6 +10,7 @@
 #include "shim/base.h"
 
 #define RANGE_STACK_DEPTH 64
+#define PREFETCH_WORDS 48
 
 /* What a thread is in the middle of, which its GPU work is attributed to. */
 struct context {
@@ -78,6 +79,10 @@ INLINE void writer_put(struct writer *writer, const uint64_t *record, uint32_t w
 {
     uint64_t *place = writer->next_word;
 
+    /* A reused chunk was last in the drain thread's cache. */
+    __builtin_prefetch(place + PREFETCH_WORDS, 1);
+    if (words > 8)
+        __builtin_prefetch(place + PREFETCH_WORDS + 8, 1);
     writer->next_word = place + words;
     writer->room -= words;
     writer->position += words;
