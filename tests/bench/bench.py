@@ -15,6 +15,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["GTRACE_BUILD"])
 ROUNDS = int(os.environ.get("ROUNDS", "9"))
+ATTACH = str(BUILD / "cli/gtrace-attach")
 CALLS = str(BUILD / "tests/bench/calls")
 HIP = str(BUILD / "tests/apps/hip_workload")
 ENVIRONMENT = os.environ | {
@@ -50,8 +51,7 @@ def run(command: list[str]) -> Outcome:
 def run_traced(case: Case) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "bench.db")
-        attach = [str(BUILD / "cli/gtrace-attach"), "-o", str(path), *case.options]
-        outcome = run(attach + case.command)
+        outcome = run([ATTACH, "-o", str(path), *case.options, *case.command])
         with closing(sqlite3.connect(path)) as database:
             losses = database.execute("SELECT * FROM losses").fetchall()
             (count,) = database.execute(case.count_sql).fetchone()
@@ -80,6 +80,24 @@ def throughput(case: Case) -> None:
     show(case.title, rates, "M/s", f"{outcomes[0].database_bytes / case.count:.1f} bytes each")
 
 
+def delay_until_queryable() -> None:
+    """Of kernels so far apart that the process is idle in between, which is the worst case."""
+    delays: dict[int, float] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "bench.db")
+        command = [ATTACH, "-o", str(path), HIP, "turn", "0", "100", "317000000"]
+        with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as launcher:
+            time.sleep(0.3)
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+                while len(delays) < ROUNDS:
+                    for (end_ns,) in database.execute("SELECT end_ns FROM kernels").fetchall():
+                        delays.setdefault(end_ns, (time.time_ns() - end_ns) / 1e6)
+                    time.sleep(0.002)
+            launcher.terminate()
+    note = f"at most {max(delays.values()):.0f}"
+    show("From a kernel's end until it can be queried", list(delays.values()), "ms", note)
+
+
 def calls_case(title: str, sort: str, count: int, threads: int = 1) -> Case:
     total = "sum(stored)" if sort == "stored" else "sum(count)"
     command = [CALLS, sort, str(count), str(threads)]
@@ -96,7 +114,7 @@ def main() -> None:
         if Path(HIP + suffix).exists():
             command = [HIP + suffix, "bench", "500000"]
             added_time(Case(f"  HIP launch, ROCm {version}", command, launches, 500_000))
-    locks = "SELECT count(*) FROM locks"
+    locks = "SELECT count(*) FROM locks WHERE kind = 'mutex'"
     added_time(Case("  uncontended lock and unlock", [CALLS, "locks", "10000000"], locks, 0))
     command = [CALLS, "locks", "400000"]
     added_time(Case("  the same with --locks=all", command, locks, 800_000, ("--locks=all",)))
@@ -106,6 +124,7 @@ def main() -> None:
     many = ["sh", "-c", f"{CALLS} stored 625000 & " * 16 + "wait"]
     throughput(Case("  calls of 16 processes", many, "SELECT sum(stored) FROM top_calls", 10**7))
 
+    delay_until_queryable()
     nothing = Case("", ["true"], "SELECT count(*) FROM runs", 1)
     seconds = [run_traced(nothing).seconds * 1000 for _ in range(ROUNDS)]
     show("gtrace-attach -o NEW.db true", seconds, "ms")
