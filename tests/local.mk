@@ -3,7 +3,9 @@ TESTS =
 include tests/sim/local.mk
 include tests/apps/local.mk
 include tests/apps/unusual/local.mk
+include tests/apps/capture/local.mk
 include tests/apps/doctor/local.mk
+include tests/apps/locks/local.mk
 include tests/apps/faults/local.mk
 include tests/apps/steering/local.mk
 include tests/bench/local.mk
