@@ -1,6 +1,6 @@
 # Programs and stand-in libraries for the tests of HIP, RCCL, ROCTx, links and memory.
 capture_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/include
-capture_hip6 = -L$(ROCM6)/lib -Wl,--disable-new-dtags,-rpath,$(ROCM6)/lib -lamdhip64
+capture_hip6 = -L$(ROCM6)/lib -Wl,--disable-new-dtags,-rpath,$(ROCM6)/lib
 
 check_PROGRAMS += tests/apps/capture/hsa_work
 tests_apps_capture_hsa_work_CPPFLAGS = $(capture_cppflags)
@@ -27,11 +27,12 @@ if HAVE_ROCM6
 check_PROGRAMS += tests/apps/capture/hip_calls6 tests/apps/capture/plugin6
 tests_apps_capture_hip_calls6_SOURCES = tests/apps/capture/hip_calls.c
 tests_apps_capture_hip_calls6_CPPFLAGS = $(capture_cppflags) -DHIP_6
-tests_apps_capture_hip_calls6_LDADD = $(scene_libs) $(capture_hip6)
+tests_apps_capture_hip_calls6_LDFLAGS = $(capture_hip6)
+tests_apps_capture_hip_calls6_LDADD = $(scene_libs) -lamdhip64
 tests_apps_capture_plugin6_SOURCES = tests/apps/capture/plugin.c
 tests_apps_capture_plugin6_CFLAGS = $(AM_CFLAGS) -fPIC
-tests_apps_capture_plugin6_LDFLAGS = -shared
-tests_apps_capture_plugin6_LDADD = $(capture_hip6)
+tests_apps_capture_plugin6_LDFLAGS = -shared $(capture_hip6)
+tests_apps_capture_plugin6_LDADD = -lamdhip64
 endif
 endif
 
