@@ -10,6 +10,7 @@
 #include "cli/clock.h"
 #include "cli/paths.h"
 #include "cli/report.h"
+#include "proto/values.h"
 
 /* A daemon that has just started may have a large log to recover. There is less patience for the
  * service, since a private daemon can take its place. */
@@ -35,6 +36,8 @@ static ProtobufCBinaryData join_arguments(char *const *command)
 static void describe(struct launch *launch, const struct options *options)
 {
     const char *name = options->values[OPTION_NAME];
+    const char *paused = options->values[OPTION_PAUSED];
+    bool is_paused;
 
     *launch = (struct launch){.begin = GTRACE__BEGIN__INIT};
     token_generate(launch->token);
@@ -43,6 +46,8 @@ static void describe(struct launch *launch, const struct options *options)
     launch->begin.command = join_arguments(options->command);
     launch->begin.name = name ? alloc_string(name) : NULL;
     launch->begin.job = name ? alloc_string(name) : job_identify();
+    if (paused && value_switch(paused, &is_paused) && is_paused)
+        launch->begin.has_paused = launch->begin.paused = true;
 }
 
 static bool await_begun(struct session *session)
