@@ -33,7 +33,8 @@ def test_rank_comes_from_the_environment(bench, variables, rank):
     assignments = [f"{name}={value}" for name, value in variables.items()]
     bench.trace("env", *assignments, app("mutex_wait"), 1)
 
-    assert bench.db.value("SELECT rank FROM locks JOIN processes USING (process_id)") == rank
+    ranks = bench.db.column("SELECT DISTINCT rank FROM locks JOIN processes USING (process_id)")
+    assert ranks == [rank]
 
 
 @pytest.mark.parametrize("launcher_is_inside", [True, False], ids=["inside", "outside"])
