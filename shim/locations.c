@@ -120,14 +120,15 @@ static ProtobufCBinaryData find_build_id(struct object object)
     return id;
 }
 
+/* /proc/self has neither link once the main thread has exited. */
 static ProtobufCBinaryData find_path(const char *name)
 {
     static char path[2 * PATH_MAX];
     ssize_t length = 0;
 
     if (!name[0])
-        length = readlink("/proc/self/exe", path, PATH_MAX);
-    else if (name[0] != '/' && (length = readlink("/proc/self/cwd", path, PATH_MAX - 1)) > 0)
+        length = readlink("/proc/thread-self/exe", path, PATH_MAX);
+    else if (name[0] != '/' && (length = readlink("/proc/thread-self/cwd", path, PATH_MAX - 1)) > 0)
         path[length++] = '/';
     length = length > 0 ? length : 0;
     memcpy(path + length, name, strnlen(name, PATH_MAX));

@@ -12,27 +12,26 @@
 DECLARE_NEXT(pthread_setname_np)
 DECLARE_NEXT(prctl)
 
-static void record_name(pthread_t thread, const char *name)
+static void record_name(uint32_t tid, const char *name)
 {
     union record record = {0};
     struct writer *writer = session.open ? span_own_writer(RECORD_THREAD) : NULL;
 
     if (!writer)
         return;
-    record.header =
-        (struct record_header){RECORD_THREAD, SPAN_WORDS(thread_payload), 0, thread_tid(thread)};
+    record.header = (struct record_header){RECORD_THREAD, SPAN_WORDS(thread_payload), 0, tid};
     record.span.start = session_stamp();
     memcpy(record.span.thread.name, name, strnlen(name, sizeof record.span.thread.name - 1));
-    if (record.header.tid != 0)
-        span_emit(writer, &record);
+    span_emit(writer, &record);
 }
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {
+    uint32_t tid = thread_tid(thread); /* afterwards, a detached thread may be gone */
     int error = NEXT(pthread_setname_np)(thread, name);
 
-    if (!error)
-        record_name(thread, name);
+    if (!error && tid != 0)
+        record_name(tid, name);
     return error;
 }
 
@@ -50,6 +49,6 @@ EXPORT int prctl(int option, ...)
 
     /* A child of vfork or clone may be naming itself in our memory. */
     if (option == PR_SET_NAME && result == 0 && session.open && session.pid == getpid())
-        record_name(pthread_self(), (const char *)arguments[0]);
+        record_name(thread_tid(pthread_self()), (const char *)arguments[0]);
     return result;
 }

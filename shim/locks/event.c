@@ -1,8 +1,22 @@
 #include "shim/locks/event.h"
 
+#include <unistd.h>
+
 #include "shim/locations.h"
 
 #define LOCK_WORDS SPAN_WORDS(lock_payload)
+
+enum lock_tracing lock_tracing_decide(void)
+{
+    int saved_errno = errno;
+
+    /* Code in .preinit_array runs before libc knows the environment. */
+    if (!environ)
+        return LOCKS_OFF;
+    settings_load();
+    errno = saved_errno;
+    return settings.locks;
+}
 
 void lock_event_begin(struct lock_event *event, const struct lock_call *call, int waiting,
                       uint32_t holder)
@@ -35,12 +49,14 @@ int lock_event_end(struct lock_event *event, int result)
         struct handover_note note =
             handover_collect(event->slot, (void *)lock->address, event->record.span.start);
 
-        if (note.tid != 0 && result == 0 && lock->contended && event->span.writer->stream) {
-            set_mode(IN_RECORDER);
+        if (note.tid != 0 && result == 0 && lock->contended) {
             lock->waker_tid = note.tid;
-            lock->waker_site = location_of_code(note.site);
+            lock->waker_site = note.site;
         }
     }
+    /* A call that was refused has waited for nobody. */
+    if (result == EINVAL || result == EDEADLK || result == EPERM)
+        lock->contended = false;
     lock->result = result;
     span_end(event->span, &event->record, LOCK_WORDS);
     return result;

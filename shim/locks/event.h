@@ -26,11 +26,14 @@ struct lock_event {
     int slot;
 };
 
+/* For a lock that is used before the shim's constructor. */
+enum lock_tracing lock_tracing_decide(void);
+
 INLINE enum lock_tracing lock_tracing(void)
 {
-    if (unlikely(atomic_load_explicit(&settings.locks, memory_order_relaxed) == LOCKS_UNDECIDED))
-        settings_load();
-    return atomic_load_explicit(&settings.locks, memory_order_relaxed);
+    enum lock_tracing tracing = atomic_load_explicit(&settings.locks, memory_order_relaxed);
+
+    return likely(tracing != LOCKS_UNDECIDED) ? tracing : lock_tracing_decide();
 }
 
 enum { NOT_WAITING, WAITING, WAITING_FOR_GIL };
@@ -59,9 +62,9 @@ int lock_perform_traced(const struct lock_call *call, const struct lock_methods 
 /* glibc rejects a bad clock or time even when the lock is free, which a try would hide. */
 INLINE bool lock_deadline_is_valid(const struct lock_call *call)
 {
-    return !call->deadline ||
-           ((call->clock == CLOCK_REALTIME || call->clock == CLOCK_MONOTONIC) &&
-            call->deadline->tv_nsec >= 0 && call->deadline->tv_nsec < (long)NS_PER_SECOND);
+    return (call->clock == CLOCK_REALTIME || call->clock == CLOCK_MONOTONIC) &&
+           (!call->deadline ||
+            (call->deadline->tv_nsec >= 0 && call->deadline->tv_nsec < (long)NS_PER_SECOND));
 }
 
 #endif

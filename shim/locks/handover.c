@@ -1,10 +1,8 @@
 #include "shim/locks/handover.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "shim/locations.h"
+#include "shim/locks/glibc.h"
 #include "shim/session.h"
-#include "shim/writer.h"
 
 #define COUNT_MASK ((1U << HANDOVER_COUNT_BITS) - 1)
 
@@ -55,14 +53,31 @@ struct handover_note handover_collect(int slot, const volatile void *address, ui
     return note;
 }
 
+/* The waiter cannot do this: by the time it wakes, the site's library may be half unloaded. */
+static uint64_t locate_own_site(const void *site)
+{
+    if (self.mode != IN_PROGRAM)
+        return 0;
+    set_mode(IN_RECORDER);
+
+    uint64_t location = location_of_code(site);
+
+    set_mode(IN_PROGRAM);
+    return location;
+}
+
 void handover_write(int slot, const volatile void *address, const void *site)
 {
+    /* A forked child inherits the signatures of its parent's waiters. */
+    if (!session.open)
+        return;
+
+    struct handover_note note = {address, locate_own_site(site), session_stamp(),
+                                 thread_tid(pthread_self())};
     uint32_t version = slots[slot].version;
 
     if (version % 2 || !atomic_compare_exchange_strong(&slots[slot].version, &version, version + 1))
         return;
-    slots[slot].note = (struct handover_note){address, site, session_stamp(),
-                                              self.writer->stream ? self.writer->tid
-                                                                  : (uint32_t)syscall(SYS_gettid)};
+    slots[slot].note = note;
     atomic_store_explicit(&slots[slot].version, version + 2, memory_order_release);
 }

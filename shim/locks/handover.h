@@ -15,7 +15,7 @@
 
 struct handover_note {
     const volatile void *address;
-    const void *site;
+    uint64_t site; /* a location, or 0 */
     uint64_t stamp;
     uint32_t tid;
 };
