@@ -15,6 +15,7 @@ from harness import SOURCE, TIMEOUT
 
 # The members of a Request.
 HELLO, GPU, SYMBOL, BATCH, COUNTERS, BEGIN, FINISH = range(1, 8)
+FIND_SITES, SITE_TEXTS = 10, 11
 
 Fields = dict[int, int | str | bytes]
 
@@ -81,6 +82,12 @@ def connect(path: Path, uid: int | None = None) -> socket.socket:
         os.seteuid(own_uid)
     client.settimeout(TIMEOUT)
     return client
+
+
+def read_frame(client: socket.socket) -> bytes:
+    with client.makefile("rb") as stream:
+        (length,) = struct.unpack("<I", stream.read(4))
+        return stream.read(length)
 
 
 def read_to_end(client: socket.socket) -> bytes:

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from unusual import scene, tool, trace_unchanged, unshare
+from unusual import PLANTED, keep_every_wait, scene, tool, trace_unchanged, unshare
 
 BASH = """
 trap 'echo caught' USR1; kill -USR1 $$
@@ -94,9 +94,10 @@ def test_mpirun_is_unchanged_and_its_ranks_are_known(bench):
         "OMPI_MCA_orte_tmpdir_base": str(bench.folder),
         "HWLOC_COMPONENTS": "-gl,-opencl",  # or it looks for X servers
     }
+    keep_every_wait(bench)
     trace_unchanged(bench, *isolated, *mpirun, *scene("processes", "plant", 10), env=settings)
 
-    by_rank = """SELECT rank, count(*) FROM locks JOIN processes USING (process_id)
-                 WHERE rank IS NOT NULL GROUP BY 1"""
+    by_rank = f"""SELECT rank, count(*) FROM locks JOIN processes USING (process_id)
+                  WHERE rank IS NOT NULL AND {PLANTED} GROUP BY 1"""
     assert bench.db.rows(by_rank) == [(0, 10), (1, 10), (2, 10)]
     bench.db.assert_complete()

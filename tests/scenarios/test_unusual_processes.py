@@ -11,6 +11,7 @@ from unusual import (
     assert_planted,
     assert_ran_kernels,
     gpu_scene,
+    keep_every_wait,
     planted,
     scene,
     trace_unchanged,
@@ -18,6 +19,11 @@ from unusual import (
 )
 
 CHILD = 7  # the events of a child in processes.c
+
+
+@pytest.fixture(autouse=True)
+def no_threshold(bench):
+    keep_every_wait(bench)
 
 
 def test_fork_while_other_threads_trace(bench):

@@ -11,6 +11,7 @@ from unusual import (
     assert_ran_kernels,
     count_lost,
     gpu_scene,
+    keep_every_wait,
     planted,
     system_library,
     tool,
@@ -48,6 +49,7 @@ def test_runtime_outlives_its_first_process_or_thread(rocr, name, kernels):
 
 
 def test_fork_with_kernels_in_flight(rocr):
+    keep_every_wait(rocr)
     trace_unchanged(rocr, *gpu_scene(rocr, "lifecycle", "fork", 20))
 
     assert_ran_kernels(rocr, 20)

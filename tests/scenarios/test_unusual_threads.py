@@ -7,6 +7,7 @@ from unusual import (
     SCENES,
     assert_planted,
     count_lost,
+    keep_every_wait,
     planted,
     scene,
     system_library,
@@ -28,6 +29,11 @@ SORTS = {
     "shared-robust-pi": SHARED | ROBUST | INHERITS,
 }
 every_sort = pytest.mark.parametrize("sort", SORTS.values(), ids=SORTS.keys())
+
+
+@pytest.fixture(autouse=True)
+def no_threshold(bench):
+    keep_every_wait(bench)
 
 
 def test_10000_short_threads(bench):
@@ -53,7 +59,8 @@ def test_cancellation_acts_only_where_it_would_untraced(bench):
 def test_wait_of_a_cancelled_thread_has_no_end(bench):
     trace_unchanged(bench, *scene("threads", "cancel-waiters", 20))
 
-    assert bench.db.rows("SELECT count(*), end_ns FROM locks GROUP BY tid") == [(1, None)] * 20
+    waits = "SELECT count(*), end_ns FROM locks WHERE kind != 'join' GROUP BY tid"
+    assert bench.db.rows(waits) == [(1, None)] * 20
     bench.db.assert_complete()
 
 
@@ -122,6 +129,7 @@ def test_every_sort_of_mutex_returns_what_it_does_untraced(bench, sort):
 def test_every_sort_of_mutex_shows_its_one_wait_and_holder(bench, sort):
     holder = int(bench.trace(*scene("mutexes", "contend", sort)).stdout)
 
-    facts = "SELECT holder_tid, tid != holder_tid, pid != holder_tid, contended, result FROM locks"
+    facts = """SELECT holder_tid, tid != holder_tid, pid != holder_tid, contended, result
+               FROM locks WHERE kind = 'mutex'"""
     assert bench.db.rows(facts) == [(holder, 1, bool(sort & SHARED), 1, 0)]
     bench.db.assert_complete()

@@ -10,7 +10,17 @@ import pytest
 
 from harness import ATTACH, app, need, wait_for
 from launching import copy_tree, finish, python, ready, summarised
-from speaking import FINISH, begin, connect, hello, read_to_end, request
+from speaking import (
+    FIND_SITES,
+    FINISH,
+    SITE_TEXTS,
+    begin,
+    connect,
+    hello,
+    read_frame,
+    read_to_end,
+    request,
+)
 
 # Ids that nobody has.
 GROUP, SERVICE, ALICE, BOB, OUTSIDER = range(1_900_000_000, 1_900_000_005)
@@ -50,7 +60,7 @@ class Machine:
         return self.bench.run(*command, **credentials(uid), **options)
 
     def count_locks(self, uid):
-        return int(self.sqlite(uid, "SELECT count(*) FROM locks").stdout)
+        return int(self.sqlite(uid, "SELECT count(*) FROM locks WHERE kind = 'mutex'").stdout)
 
 
 @pytest.fixture
@@ -106,8 +116,8 @@ def test_a_name_joins_the_launches_of_one_user_only(bench, machine):
     assert bench.db.value("SELECT end_ns FROM runs WHERE run_id = 1") is None
     assert [summarised(finish(launcher))[0] for launcher in launchers[1:]] == [2, 1]
     assert bench.db.rows(
-        """SELECT name, r.uid, p.uid, count(*) FROM runs r JOIN processes p USING (run_id)
-           JOIN locks USING (process_id) GROUP BY r.run_id, p.uid"""
+        """SELECT r.name, r.uid, p.uid, count(*) FROM runs r JOIN processes p USING (run_id)
+           JOIN locks USING (process_id) WHERE kind = 'mutex' GROUP BY r.run_id, p.uid"""
     ) == [("train", ALICE, ALICE, 4), ("train", BOB, BOB, 2)]
     bench.db.assert_complete()
 
@@ -163,3 +173,26 @@ def test_no_secret_reaches_the_disk(bench):
     assert bench.db.value("SELECT rank FROM processes") == 7
     for path in (bench.daemon_log, *bench.folder.glob("trace.db*")):
         assert b"hush" not in path.read_bytes()
+
+
+def test_only_their_owner_can_see_and_name_sites(bench, machine):
+    def name_site_and_list_the_rest(uid):
+        with connect(bench.socket, uid) as client:
+            client.sendall(request(SITE_TEXTS, {1: site, 2: f"by {uid}"}))
+            client.sendall(request(FIND_SITES, {1: 1, 2: 0}))
+            return read_frame(client)
+
+    # Sites have no text until the command ends.
+    ready(machine.launch(ALICE, *TWO_WAITS))
+    sites = "SELECT site_id FROM site_rows WHERE NOT is_data"
+    site = wait_for(lambda: bench.db.column(sites), "the first wait")[0]
+    bench.socket.chmod(0o666)
+
+    assert b"mutex_wait" not in name_site_and_list_the_rest(BOB)
+    # The same program, in a run whose end is committed after what Bob has just sent.
+    finish(machine.launch(BOB, "./mutex_wait", "1"))
+    texts = "SELECT text FROM run_sites JOIN site_rows USING (site_id) WHERE run_id = ?"
+    assert set(bench.db.column(texts, 1)) == {None}
+    assert any(bench.db.column(texts, 2))
+    assert b"mutex_wait" in name_site_and_list_the_rest(ALICE)
+    wait_for(lambda: f"by {ALICE}" in bench.db.column(texts, 1), "the owner's text")

@@ -13,6 +13,11 @@ SCENES = SOURCE / "tests/apps/unusual"
 PLANTED = "op = 'pthread_mutex_timedlock'"
 
 
+def keep_every_wait(bench: Bench) -> None:
+    """Planted events are too short to be rows otherwise."""
+    bench.environment["GTRACE_LOCK_THRESHOLD"] = "0"
+
+
 def scene(program: str, name: str, count: int = 0) -> list[Argument]:
     return [app(f"unusual/{program}"), name, count]
 
