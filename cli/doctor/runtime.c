@@ -47,7 +47,7 @@ static void check_tables(const struct probe_tables *tables)
 }
 
 /* Without gtrace, so that a broken installation of ROCm is told apart. */
-static bool check_untraced(const struct trial_plan *plan)
+static bool check_untraced(const struct trial_plan *plan, struct probe_tables *tables)
 {
     struct trial trial;
 
@@ -70,6 +70,7 @@ static bool check_untraced(const struct trial_plan *plan)
 
         findings_add(STATUS_INFO, "gpu", "%s %s %s", gpu->pci, gpu->arch, gpu->product);
     }
+    *tables = results->tables;
     trial_free(&trial);
     return has_gpus;
 }
@@ -139,6 +140,8 @@ static void check_gpus(const struct trial *trial, const struct backend *backend)
             findings_add(STATUS_FAIL, check, "the test did not finish on this GPU");
         else if (*gpu->failure)
             findings_add(STATUS_FAIL, check, "%s", gpu->failure);
+        else if (backend->intercepts && !gpu->queue_is_intercepted)
+            findings_add(STATUS_FAIL, check, "the queue was not intercepted");
         else
             check_gpu(check, gpu, trial->trace);
         reached = reached && gpu->finished;
@@ -156,15 +159,6 @@ static void check_losses(sqlite3 *trace, const struct backend *backend)
     sqlite3_finalize(rows);
 }
 
-/* The shim keeps to its default where ROCr's own interception is known to be unsafe. */
-static bool was_declined(const struct trial *trial, const struct backend *backend)
-{
-    const struct probe_gpu *first = trial->results->gpus;
-
-    return backend->intercepts && !trial->mishap && !*first->failure &&
-           !first->queue_is_intercepted && saw_runtime_start(trial->trace);
-}
-
 static void check_backend(struct trial_plan plan, const struct backend *backend)
 {
     struct trial trial;
@@ -176,25 +170,26 @@ static void check_backend(struct trial_plan plan, const struct backend *backend)
         findings_add(STATUS_FAIL, backend->name, "%s", trial.mishap);
     else if (trial.results->gpu_count == 0)
         findings_add(STATUS_FAIL, backend->name, "under gtrace, ROCr finds no GPU");
-    if (was_declined(&trial, backend)) {
-        findings_add(STATUS_SKIP, backend->name, "gtrace does not offer it on this runtime");
-    } else {
-        check_gpus(&trial, backend);
-        check_losses(trial.trace, backend);
-    }
+    check_gpus(&trial, backend);
+    check_losses(trial.trace, backend);
     trial_free(&trial);
 }
 
 void runtime_check(const char *library, int64_t limit_ms)
 {
     const struct trial_plan plan = {.runtime = library, .limit_ms = limit_ms};
+    struct probe_tables tables;
 
-    if (!check_untraced(&plan)) {
+    if (!check_untraced(&plan, &tables)) {
         findings_add(STATUS_SKIP, "self-test", "it needs a runtime that finds a GPU");
         return;
     }
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
         check_route(plan, &routes[i]);
-    for (size_t i = 0; i < sizeof backends / sizeof *backends; i++)
-        check_backend(plan, &backends[i]);
+    for (size_t i = 0; i < sizeof backends / sizeof *backends; i++) {
+        if (backends[i].intercepts && tables.are_newer)
+            findings_add(STATUS_SKIP, backends[i].name, "gtrace refuses it on a ROCr this new");
+        else
+            check_backend(plan, &backends[i]);
+    }
 }

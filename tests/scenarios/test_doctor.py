@@ -108,6 +108,7 @@ def test_shim_that_is_not_loaded_fails(clinic):
     assert checks["runtime"].startswith("ok")
     assert checks["route HSA_TOOLS_LIB"].startswith("warn is not enough")
     assert "is not in the trace" in checks[f"hold {FIRST}"]
+    assert checks[f"intercept {FIRST}"] == "fail the queue was not intercepted\n"
     assert "the program changed HSA_TOOLS_LIB" in checks["hold"]
 
 
