@@ -26,11 +26,11 @@ def play_waits(bench, *words, flags=()):
     """Pairs each call that the program reports with the row of its wait."""
     output = bench.trace(*flags, app("locks/waits"), *words).stdout
     calls = [json.loads(line) for line in output.splitlines()]
-    columns = "op kind address name holder_tid waker_tid result duration_ns site holder_site".split()
-    rows = bench.db.rows(f"SELECT {', '.join(columns)} FROM locks WHERE contended ORDER BY start_ns")
+    names = "op kind address name holder_tid waker_tid result duration_ns site holder_site".split()
+    rows = bench.db.rows(f"SELECT {', '.join(names)} FROM locks WHERE contended ORDER BY start_ns")
     assert [row[0] for row in rows] == [call["op"] for call in calls]
     bench.db.assert_complete()
-    return [(call, dict(zip(columns, row))) for call, row in zip(calls, rows)]
+    return [(call, dict(zip(names, row))) for call, row in zip(calls, rows)]
 
 
 @each_mode
@@ -56,7 +56,8 @@ def test_each_timeout_has_its_result_and_no_waker(bench):
     for call, row in waits:
         returned = (-1, errno.ETIMEDOUT) if row["kind"] == "sem" else (errno.ETIMEDOUT, errno.EDOM)
         assert (call["result"], call["errno"]) == returned, call
-        assert (row["result"], row["waker_tid"], row["holder_site"]) == (errno.ETIMEDOUT, None, None)
+        assert row["result"] == errno.ETIMEDOUT
+        assert (row["waker_tid"], row["holder_site"]) == (None, None)
         assert row["holder_tid"] == (call["other"] if call["owns"] else None), row
 
 
