@@ -22,7 +22,7 @@ static struct {
     alignas(4096) struct map gpu_of_pool; /* fixed once ROCr has loaded; a region is a pool */
     struct interval_table live[SPACE_COUNT];
     struct lock lock;
-    struct map extra_references; /* to physical handles */
+    struct map extra_references[SPACE_COUNT];
 } memory;
 
 const struct gpu *memory_owner(const void *address)
@@ -108,20 +108,55 @@ static hsa_status_t allocate_in_region(hsa_region_t region, size_t bytes, void *
                      address);
 }
 
+static void add_reference(enum space space, uint64_t key)
+{
+    lock_acquire(&memory.lock);
+
+    struct map_entry *entry = key ? map_add(&memory.extra_references[space], key) : NULL;
+
+    if (entry)
+        entry->value++;
+    lock_release(&memory.lock);
+}
+
+/* False if it had none but the first. */
+static bool drop_reference(enum space space, uint64_t key)
+{
+    lock_acquire(&memory.lock);
+
+    struct map_entry *entry = map_find(&memory.extra_references[space], key);
+
+    if (entry && --entry->value == 0)
+        map_remove(&memory.extra_references[space], entry);
+    lock_release(&memory.lock);
+    return entry != NULL;
+}
+
+/* HIP pins the same pages once for each GPU. */
+static hsa_status_t pinned(hsa_status_t status, const void *host, size_t bytes, uint64_t pool)
+{
+    struct memory_payload payload = {(uintptr_t)host, bytes, pool, NO_GPU, NO_TEXT};
+    union record earlier;
+
+    if (status != HSA_STATUS_SUCCESS ||
+        !intervals_peek(&memory.live[PINNED], payload.address, &earlier) ||
+        earlier.span.memory.bytes < bytes)
+        return begin(status, PINNED, MEMORY_PINNED, payload);
+    add_reference(PINNED, payload.address);
+    return status;
+}
+
 static hsa_status_t pin(void *host, size_t bytes, hsa_agent_t *agents, int count, void **address)
 {
-    return begin(REAL(hsa_amd_memory_lock)(host, bytes, agents, count, address), PINNED,
-                 MEMORY_PINNED,
-                 (struct memory_payload){(uintptr_t)host, bytes, 0, NO_GPU, NO_TEXT});
+    return pinned(REAL(hsa_amd_memory_lock)(host, bytes, agents, count, address), host, bytes, 0);
 }
 
 static hsa_status_t pin_to_pool(void *host, size_t bytes, hsa_agent_t *agents, int count,
                                 hsa_amd_memory_pool_t pool, uint32_t flags, void **address)
 {
-    return begin(
-        REAL(hsa_amd_memory_lock_to_pool)(host, bytes, agents, count, pool, flags, address), PINNED,
-        MEMORY_PINNED,
-        (struct memory_payload){(uintptr_t)host, bytes, pool.handle, NO_GPU, NO_TEXT});
+    return pinned(
+        REAL(hsa_amd_memory_lock_to_pool)(host, bytes, agents, count, pool, flags, address), host,
+        bytes, pool.handle);
 }
 
 static hsa_status_t import(const hsa_amd_ipc_memory_t *handle, size_t bytes, uint32_t count,
@@ -150,8 +185,14 @@ static hsa_status_t import(const hsa_amd_ipc_memory_t *handle, size_t bytes, uin
 
 DEFINE_FREE(free_in_pool, hsa_amd_memory_pool_free, ALLOCATED)
 DEFINE_FREE(free_in_region, hsa_memory_free, ALLOCATED)
-DEFINE_FREE(unpin, hsa_amd_memory_unlock, PINNED)
+DEFINE_FREE(unpin_last, hsa_amd_memory_unlock, PINNED)
 DEFINE_FREE(detach, hsa_amd_ipc_memory_detach, ALLOCATED)
+
+static hsa_status_t unpin(void *host)
+{
+    return drop_reference(PINNED, (uintptr_t)host) ? REAL(hsa_amd_memory_unlock)(host)
+                                                   : unpin_last(host);
+}
 
 static hsa_status_t create_physical(hsa_amd_memory_pool_t pool, size_t bytes, uint32_t type,
                                     uint64_t flags, uint64_t *handle)
@@ -165,27 +206,9 @@ static hsa_status_t create_physical(hsa_amd_memory_pool_t pool, size_t bytes, ui
 }
 
 /* The memory stays until its handle has been released and its last mapping is gone. */
-static void hold_physical(uint64_t handle)
-{
-    lock_acquire(&memory.lock);
-
-    struct map_entry *entry = handle ? map_add(&memory.extra_references, handle) : NULL;
-
-    if (entry)
-        entry->value++;
-    lock_release(&memory.lock);
-}
-
 static void let_go_of_physical(uint64_t handle)
 {
-    lock_acquire(&memory.lock);
-
-    struct map_entry *entry = map_find(&memory.extra_references, handle);
-
-    if (entry && --entry->value == 0)
-        map_remove(&memory.extra_references, entry);
-    lock_release(&memory.lock);
-    if (!entry)
+    if (!drop_reference(PHYSICAL, handle))
         end(prepare_end(PHYSICAL, handle), HSA_STATUS_SUCCESS);
 }
 
@@ -195,7 +218,7 @@ static hsa_status_t retain_physical(uint64_t *handle, void *address)
         REAL_LIKE(retain_physical_call, hsa_amd_vmem_retain_alloc_handle)(handle, address);
 
     if (status == HSA_STATUS_SUCCESS)
-        hold_physical(*handle);
+        add_reference(PHYSICAL, *handle);
     return status;
 }
 
@@ -221,7 +244,7 @@ static hsa_status_t map(void *address, size_t bytes, size_t offset, uint64_t han
     begin(status, MAPPED, MEMORY_MAPPING, payload);
     if (status == HSA_STATUS_SUCCESS &&
         intervals_peek(&memory.live[MAPPED], payload.address, &physical))
-        hold_physical(handle);
+        add_reference(PHYSICAL, handle);
     return status;
 }
 
@@ -286,8 +309,9 @@ void memory_open(void)
 /* What the program never freed is left without an end. */
 void memory_close(void)
 {
-    for (size_t i = 0; i < SPACE_COUNT; i++)
+    for (size_t i = 0; i < SPACE_COUNT; i++) {
         intervals_clear(&memory.live[i], false);
+        map_clear(&memory.extra_references[i]);
+    }
     map_clear(&memory.gpu_of_pool);
-    map_clear(&memory.extra_references);
 }
