@@ -34,6 +34,11 @@ void intervals_put_back(struct interval_table *table, uint64_t key, struct inter
     if (entry) {
         interval->older = (struct interval *)entry->value;
         entry->value = (uintptr_t)interval;
+        interval->before = table->last;
+        interval->after = NULL;
+        if (table->last)
+            table->last->after = interval;
+        table->last = interval;
     } else {
         session_lose(loss_subject_of(interval->record.header.kind), BECAUSE_NO_MEMORY, 1);
         free(interval);
@@ -58,6 +63,16 @@ void intervals_begin(struct interval_table *table, uint64_t key, struct writer *
     errno = saved_errno;
 }
 
+static void unchain(struct interval_table *table, const struct interval *interval)
+{
+    if (interval->before)
+        interval->before->after = interval->after;
+    if (interval->after)
+        interval->after->before = interval->before;
+    else
+        table->last = interval->before;
+}
+
 struct interval *intervals_take(struct interval_table *table, uint64_t key)
 {
     lock_acquire(&table->lock);
@@ -69,6 +84,8 @@ struct interval *intervals_take(struct interval_table *table, uint64_t key)
         entry->value = (uintptr_t)interval->older;
     else if (interval)
         map_remove(&table->by_key, entry);
+    if (interval)
+        unchain(table, interval);
     lock_release(&table->lock);
     return interval;
 }
@@ -89,19 +106,15 @@ void intervals_clear(struct interval_table *table, bool end)
 {
     lock_acquire(&table->lock);
 
-    struct map taken = table->by_key;
+    struct interval *interval = table->last;
 
-    table->by_key = (struct map){0};
+    table->last = NULL;
+    map_clear(&table->by_key);
     lock_release(&table->lock);
-    for (size_t i = 0; i < taken.capacity; i++) {
-        struct interval *interval = taken.entries[i].key ? (void *)taken.entries[i].value : NULL;
-
-        for (struct interval *older; interval; interval = older) {
-            older = interval->older;
-            if (end)
-                interval_end(&interval->record, session_stamp());
-            free(interval);
-        }
+    for (struct interval *before; interval; interval = before) {
+        before = interval->before;
+        if (end)
+            interval_end(&interval->record, session_stamp());
+        free(interval);
     }
-    map_clear(&taken);
 }

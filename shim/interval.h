@@ -15,6 +15,7 @@ void interval_end(union record *record, uint64_t stamp);
 /* An open interval, found again by a key. Several may have the same key; the newest is first. */
 struct interval {
     struct interval *older;
+    struct interval *before, *after; /* among all of the table's, in the order of entering it */
     union record record;
 };
 
@@ -22,6 +23,7 @@ struct interval {
 struct interval_table {
     struct lock lock;
     struct map by_key;
+    struct interval *last;
 };
 
 /* Records the start of a stamped interval, and keeps a copy under a key other than 0. */

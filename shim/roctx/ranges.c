@@ -100,6 +100,14 @@ int roctxRangePop(void)
     return real ? real() : level;
 }
 
+/* Under the lock, or a range that another thread has just stopped might be the one to stay. */
+static void publish_latest(void)
+{
+    lock_acquire(&started.table.lock);
+    session.range = started.table.last ? started.table.last->record.span.range.text : NO_TEXT;
+    lock_release(&started.table.lock);
+}
+
 uint64_t roctxRangeStartA(const char *name)
 {
     FIND_REAL(roctxRangeStartA);
@@ -111,28 +119,9 @@ uint64_t roctxRangeStartA(const char *name)
         if (started.table.by_key.capacity == 0)
             wipe_on_fork(&started, sizeof started);
         intervals_begin(&started.table, id + 1, writer, &record);
-        session.range = record.span.range.text;
+        publish_latest();
     }
     return id;
-}
-
-static uint32_t latest_started(void)
-{
-    const struct map *open = &started.table.by_key;
-    const struct span_record *latest = NULL;
-
-    lock_acquire(&started.table.lock);
-    for (size_t i = 0; i < open->capacity && open->count; i++) {
-        const struct interval *range = open->entries[i].key ? (void *)open->entries[i].value : NULL;
-
-        if (range && (!latest || range->record.span.start > latest->start))
-            latest = &range->record.span;
-    }
-
-    uint32_t text = latest ? latest->range.text : NO_TEXT;
-
-    lock_release(&started.table.lock);
-    return text;
 }
 
 void roctxRangeStop(uint64_t id)
@@ -142,8 +131,7 @@ void roctxRangeStop(uint64_t id)
 
     if (range) {
         interval_end(&range->record, session_stamp());
-        if (session.range == range->record.span.range.text)
-            session.range = latest_started();
+        publish_latest();
         free(range);
     }
     if (real)
