@@ -1,6 +1,7 @@
 #include "tests/sim/kfd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/kfd_ioctl.h>
 #include <pthread.h>
 
@@ -16,6 +17,16 @@
 
 /* Argument structures grow between releases, so a request is known by its number alone. */
 #define REQUEST(name) _IOC_NR(AMDKFD_IOC_##name)
+
+/* Newer than some systems' headers. */
+#define REQUEST_EXPORT_DMABUF 0x24
+#define REQUEST_ENABLE_RUNTIME 0x25
+
+struct export_args {
+    uint64_t handle;
+    uint32_t flags;
+    int32_t fd;
+};
 
 /*
  * A child inherits no GPU state, as with the real driver. Another thread may have been changing
@@ -42,11 +53,11 @@ void kfd_open(void)
     engine_unlock();
 }
 
-/* The last version without event ages. */
+/* 11 is without event ages, which are not played. ROCr wants 15 for virtual memory. */
 static int get_version(struct kfd_ioctl_get_version_args *args)
 {
     args->major_version = 1;
-    args->minor_version = 11;
+    args->minor_version = settings_get()->virtual_memory ? 15 : 11;
     return 0;
 }
 
@@ -108,6 +119,13 @@ static int map_memory(struct kfd_ioctl_map_memory_to_gpu_args *args)
     return 0;
 }
 
+/* The descriptor is only ever given to amdgpu_bo_import, and closed. */
+static int export_memory(struct export_args *args)
+{
+    args->fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    return args->fd < 0 ? -errno : 0;
+}
+
 /* Requests that change what the engine thread reads. */
 static int engine_ioctl(unsigned number, void *argument)
 {
@@ -151,6 +169,8 @@ int kfd_ioctl(unsigned long request, void *argument)
     case REQUEST(MAP_MEMORY_TO_GPU):
     case REQUEST(UNMAP_MEMORY_FROM_GPU):
         return map_memory(argument);
+    case REQUEST_EXPORT_DMABUF:
+        return export_memory(argument);
     case REQUEST(CREATE_EVENT):
         return events_create(argument);
     case REQUEST(DESTROY_EVENT):
@@ -166,6 +186,7 @@ int kfd_ioctl(unsigned long request, void *argument)
     case REQUEST(SET_SCRATCH_BACKING_VA):
     case REQUEST(SET_TRAP_HANDLER):
     case REQUEST(SET_CU_MASK):
+    case REQUEST_ENABLE_RUNTIME:
         return 0;
     default:
         engine_lock();

@@ -11,6 +11,9 @@
 #include "tests/sim/topology.h"
 #include "tests/sim/util.h"
 
+/* Memory of the virtual-memory API has no address, so it is filed beyond all real ones. */
+#define UNPLACED_BASE (UINT64_C(1) << 60)
+
 struct allocation {
     uint64_t address; /* doubles as the handle */
     uint64_t bytes;
@@ -22,6 +25,7 @@ struct allocation {
 static struct {
     void *allocations; /* a tsearch tree */
     uint64_t vram_used[MAX_GPUS];
+    uint64_t unplaced_bytes;
     _Atomic uint64_t *doorbells[MAX_GPUS];
 } memory;
 
@@ -73,6 +77,8 @@ _Atomic uint64_t *memory_doorbells(unsigned gpu)
 /* The runtime has reserved the addresses, and unmaps them again after freeing. */
 static void *provide_pages(const struct kfd_ioctl_alloc_memory_of_gpu_args *args)
 {
+    if (args->va_addr >= UNPLACED_BASE)
+        return NULL;
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR)
         return (void *)args->mmap_offset;
     return mmap((void *)args->va_addr, args->size, PROT_READ | PROT_WRITE,
@@ -84,6 +90,10 @@ int memory_allocate(struct kfd_ioctl_alloc_memory_of_gpu_args *args)
     uint64_t vram_bytes = args->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM ? args->size : 0;
     unsigned gpu;
 
+    if (vram_bytes && !args->va_addr) {
+        args->va_addr = UNPLACED_BASE + memory.unplaced_bytes;
+        memory.unplaced_bytes += vram_bytes;
+    }
     if (!topology_find_gpu(args->gpu_id, &gpu) || !args->va_addr || !args->size)
         return -EINVAL;
     if (find_overlap(args->va_addr, args->size))

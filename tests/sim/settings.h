@@ -2,6 +2,7 @@
 #ifndef SIMGPU_SETTINGS_H
 #define SIMGPU_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MAX_GPUS 8
@@ -12,6 +13,7 @@ struct settings {
     unsigned gpu_count;
     enum command_processor command_processor;
     uint64_t kernel_ns;
+    bool virtual_memory;
     const char *log_directory; /* NULL for no log */
 };
 
