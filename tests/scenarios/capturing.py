@@ -37,8 +37,8 @@ def trace_hip(bench: Bench, scene: str, count: int = 0, *flags: str) -> list[str
     return bench.trace(*flags, program, scene, count, env=kernels).stdout.split()
 
 
-def trace_hsa(bench: Bench, scene: str, *flags: str, **options: Any) -> list[str]:
+def trace_hsa(bench: Bench, scene: str, **options: Any) -> list[str]:
     """Returns the words that the scene printed."""
     app("capture/kernels.hsaco")
     command = bench.gpu_command(app("capture/hsa_work"), scene)
-    return bench.trace(*flags, *command, **options).stdout.split()
+    return bench.trace(*command, **options).stdout.split()

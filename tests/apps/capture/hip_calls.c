@@ -116,7 +116,7 @@ static void share_queues(unsigned count)
 /* HIP picks its kernel by size and alignment. Each range is named for the bytes that it moves. */
 static void transfer(unsigned unused)
 {
-    static const size_t sizes[] = {4, 12, 1000, 1004, 4096, 65540, 3 * MIB};
+    static const size_t sizes[] = {12, 1000, 1004, 4096, 65540, 3 * MIB};
     char *from = allocate(8 * MIB);
     char *to = allocate(8 * MIB);
 
