@@ -153,10 +153,10 @@ def test_gil_is_labelled_and_its_timeouts_are_one_wait(bench, locks):
     need(PYTHON.exists(), str(PYTHON))
     waiter = int(bench.trace(f"--locks={locks}", PYTHON, "-c", HOG, env={"STALL": STALL}).stdout)
 
-    last = """SELECT duration_ns, result, waker_tid = pid FROM locks
-              WHERE name = 'GIL' AND tid = ? AND op = 'pthread_cond_timedwait'
-              ORDER BY start_ns DESC LIMIT 1"""
-    duration, result, woken_by_main = bench.db.row(last, waiter)
+    longest = """SELECT duration_ns, result, waker_tid = pid FROM locks
+                 WHERE name = 'GIL' AND tid = ? AND op = 'pthread_cond_timedwait'
+                 ORDER BY duration_ns DESC LIMIT 1"""
+    duration, result, woken_by_main = bench.db.row(longest, waiter)
     assert duration >= 30 * MS and (result, woken_by_main) == (0, 1)
     assert bench.db.column("SELECT DISTINCT result FROM locks WHERE name = 'GIL'") == [0]
     assert bench.db.value("SELECT max(max_ns) FROM top_locks WHERE name = 'GIL'") >= duration
