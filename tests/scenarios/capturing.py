@@ -1,4 +1,7 @@
-"""Runs the programs of tests/apps/capture, and Python programs that call C by ctypes."""
+"""Runs the programs of tests/apps/capture, and Python programs that call C by ctypes.
+
+Tests import this before pytest takes it as a plugin, hence PYTEST_DONT_REWRITE.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import textwrap
 from typing import Any
 
 import pytest
-from harness import Argument, Bench, app
+from harness import Argument, Bench, Runtime, app
 
 MIB = 1 << 20
 
@@ -19,7 +22,7 @@ c = CDLL(None)
 
 
 @pytest.fixture
-def gpus(bench, runtime):
+def gpus(bench: Bench, runtime: Runtime) -> Bench:
     """A bench with two GPUs, on each runtime."""
     bench.use_gpu(runtime, gpus=2)
     return bench

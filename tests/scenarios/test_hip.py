@@ -3,8 +3,10 @@
 import json
 
 import pytest
-from capturing import gpus, python, trace_hip  # noqa: F401
+from capturing import python, trace_hip
 from harness import ROCM_6
+
+pytest_plugins = ["capturing"]
 
 INVALID_VALUE = 1
 OUT_OF_MEMORY = 2

@@ -3,7 +3,9 @@
 import json
 from collections import Counter
 
-from capturing import MIB, gpus, trace_hip, trace_hsa  # noqa: F401
+from capturing import MIB, trace_hip, trace_hsa
+
+pytest_plugins = ["capturing"]
 
 THREADS = 6
 ROUNDS = 100
@@ -43,7 +45,8 @@ def assert_transfers_listed_once(bench):
     )
     assert listed
     assert Counter(listed) == transfers_by_kernel(bench)
-    work = bench.db.value("SELECT count(*) FROM timeline WHERE kind IN ('kernel', 'barrier', 'copy')")
+    on_gpu = "kind IN ('kernel', 'barrier', 'copy')"
+    work = bench.db.value(f"SELECT count(*) FROM timeline WHERE {on_gpu}")
     assert work == bench.db.value("SELECT sum(done) FROM ledger") == len(bench.truth())
     bench.assert_matches_truth()
 

@@ -1,7 +1,9 @@
 """Allocations, mappings and code objects."""
 
-from capturing import MIB, gpus, trace_hip, trace_hsa  # noqa: F401
+from capturing import MIB, trace_hip, trace_hsa
 from harness import ROCM_6
+
+pytest_plugins = ["capturing"]
 
 FIRST = "0000:03:00.0"
 SECOND = "0000:13:00.0"

@@ -2,8 +2,10 @@
 
 import textwrap
 
-from capturing import gpus, python  # noqa: F401
+from capturing import python
 from harness import app
+
+pytest_plugins = ["capturing"]
 
 RANKS = 4
 

@@ -10,6 +10,30 @@ from unusual import tool
 
 RANGES = "SELECT name, kind, depth, end_ns IS NOT NULL FROM ranges ORDER BY start_ns, depth"
 
+ANNOTATED = """\
+#include <gtrace/roctx.h>
+#include <stdio.h>
+
+int main(void)
+{
+    roctx_thread_id_t thread = 0;
+    roctx_range_id_t range = roctxRangeStart("started");
+
+    roctxNameOsThread("annotator");
+    roctxRangePush("outer");
+    printf("%d\\n", roctxRangePush("inner"));
+    roctxRangePop();
+    roctxRangePop();
+    roctxRangeStop(range);
+    roctxGetThreadId(&thread);
+    roctxProfilerPause(thread);
+    roctxMark("unseen");
+    roctxProfilerResume(thread);
+    roctxMark("mark");
+    return dlerror() != NULL;
+}
+"""
+
 
 def trace(bench, source, *arguments):
     return bench.trace(*python(source, *arguments)).stdout.splitlines()
@@ -212,13 +236,14 @@ def test_a_forked_child_has_its_own_names_and_ends_none_of_its_parents_ranges(be
     ],
 )
 def test_the_header_needs_no_library(bench, compiler, flags):
+    (bench.folder / "annotated.c").write_text(ANNOTATED)
     found = bench.run(
         *(tool("pkg-config"), f"--define-variable=includedir={SOURCE}/include"),
         *("--cflags", "--libs", BUILD / "include/gtrace.pc"),
     )
     bench.run(
         *(tool(compiler), *flags.split(), "-Wall", "-Wextra", "-pedantic", "-Werror"),
-        *(SOURCE / "tests/apps/capture/annotated.c", *shlex.split(found.stdout)),
+        *("annotated.c", *shlex.split(found.stdout)),
     )
     assert bench.run("./a.out").stdout == "0\n"
     assert bench.trace("./a.out").stdout == "1\n"

@@ -1,9 +1,9 @@
 /* Scenes of HIP calls with known arguments. KERNELS is the path of kernels.hsaco. */
-#include <gtrace/roctx.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "include/gtrace/roctx.h"
 #include "tests/apps/capture/hip.h"
 #include "tests/apps/unusual/scene.h"
 

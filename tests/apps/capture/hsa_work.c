@@ -1,8 +1,8 @@
 /* Scenes of plain HSA, on two GPUs: memory, and work that waits for other work. */
-#include <gtrace/roctx.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "include/gtrace/roctx.h"
 #include "tests/apps/gpu.h"
 #include "tests/apps/unusual/scene.h"
 

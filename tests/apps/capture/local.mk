@@ -1,9 +1,7 @@
 # Programs and stand-in libraries for the tests of HIP, RCCL, ROCTx, links and memory.
-capture_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/include
 capture_hip6 = -L$(ROCM6)/lib -Wl,--disable-new-dtags,-rpath,$(ROCM6)/lib
 
 check_PROGRAMS += tests/apps/capture/hsa_work
-tests_apps_capture_hsa_work_CPPFLAGS = $(capture_cppflags)
 tests_apps_capture_hsa_work_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_apps_capture_hsa_work_LDADD = $(scene_libs) $(gpu_libs)
 
@@ -17,7 +15,6 @@ tests_apps_capture_libroctx_so_LDFLAGS = -shared
 
 if HAVE_HIPCC
 check_PROGRAMS += tests/apps/capture/hip_calls tests/apps/capture/plugin
-tests_apps_capture_hip_calls_CPPFLAGS = $(capture_cppflags)
 tests_apps_capture_hip_calls_LDADD = $(scene_libs) $(HSA_LIBS) -lamdhip64
 tests_apps_capture_plugin_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_apps_capture_plugin_LDFLAGS = -shared
@@ -26,7 +23,7 @@ tests_apps_capture_plugin_LDADD = $(HSA_LIBS) -lamdhip64
 if HAVE_ROCM6
 check_PROGRAMS += tests/apps/capture/hip_calls6 tests/apps/capture/plugin6
 tests_apps_capture_hip_calls6_SOURCES = tests/apps/capture/hip_calls.c
-tests_apps_capture_hip_calls6_CPPFLAGS = $(capture_cppflags) -DHIP_6
+tests_apps_capture_hip_calls6_CPPFLAGS = $(AM_CPPFLAGS) -DHIP_6
 tests_apps_capture_hip_calls6_LDFLAGS = $(capture_hip6)
 tests_apps_capture_hip_calls6_LDADD = $(scene_libs) -lamdhip64
 tests_apps_capture_plugin6_SOURCES = tests/apps/capture/plugin.c
@@ -35,8 +32,6 @@ tests_apps_capture_plugin6_LDFLAGS = -shared $(capture_hip6)
 tests_apps_capture_plugin6_LDADD = -lamdhip64
 endif
 endif
-
-EXTRA_DIST += tests/apps/capture/annotated.c
 
 CLEANFILES += tests/apps/capture/kernels.hsaco
 if HAVE_GPU_CLANG
