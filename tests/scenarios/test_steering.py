@@ -294,6 +294,7 @@ def assert_each_row_is_a_true_kernel(bench):
         ), f"the simulator ran no {name} from {start} to {end}"
 
 
+@pytest.mark.slow
 def test_a_thousand_switches_under_six_launching_threads(gpu):
     job = start_job(gpu, "-t", "kernels", steps=["storm=6"])
     switches = 'for i in $(seq 500); do "$0" pause "$@" && "$0" resume "$@" || exit; done'
