@@ -501,16 +501,21 @@ FROM (SELECT run_id, process_id, gpu_id, bytes * sign AS change,
       WHERE kind NOT IN ('mapping', 'imported') AND (sign > 0 OR end_ns IS NOT NULL))
 GROUP BY run_id, process_id, gpu_id;
 
+-- Without JSON functions, which older SQLites lack, or refuse in a schema that is not trusted.
 CREATE VIEW collectives AS
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns, call_id, name,
-       json_extract(args, '$.comm_id') AS comm_id, json_extract(args, '$.seq') AS seq,
-       nullif(json_extract(args, '$.rank'), -1) AS rank, json_extract(args, '$.peer') AS peer,
-       json_extract(args, '$.count') AS count,
-       ifnull(json_extract('["int8", "uint8", "int32", "uint32", "int64", "uint64", "float16",
-                             "float32", "float64", "bfloat16", "float8e4m3", "float8e5m2"]',
-                           printf('$[%d]', json_extract(args, '$.datatype'))),
-              json_extract(args, '$.datatype')) AS datatype
-FROM calls WHERE api = 'rccl' AND json_extract(args, '$.seq') IS NOT NULL;
+       substr(id, 1, instr(id, '"') - 1) AS comm_id, seq, nullif(rank, -1) AS rank, peer, count,
+       CASE type WHEN 0 THEN 'int8' WHEN 1 THEN 'uint8' WHEN 2 THEN 'int32' WHEN 3 THEN 'uint32'
+                 WHEN 4 THEN 'int64' WHEN 5 THEN 'uint64' WHEN 6 THEN 'float16'
+                 WHEN 7 THEN 'float32' WHEN 8 THEN 'float64' WHEN 9 THEN 'bfloat16'
+                 WHEN 10 THEN 'float8e4m3' WHEN 11 THEN 'float8e5m2' ELSE type END AS datatype
+FROM (SELECT *, substr(args, instr(args, '"comm_id":"') + 11) AS id,
+             CAST(substr(args, instr(args, '"seq":') + 6) AS INTEGER) AS seq,
+             CAST(substr(args, instr(args, '"rank":') + 7) AS INTEGER) AS rank,
+             CAST(substr(args, nullif(instr(args, '"peer":'), 0) + 7) AS INTEGER) AS peer,
+             CAST(substr(args, nullif(instr(args, '"count":'), 0) + 8) AS INTEGER) AS count,
+             CAST(substr(args, instr(args, '"datatype":') + 11) AS INTEGER) AS type
+      FROM calls WHERE api = 'rccl' AND instr(args, '"seq":'));
 
 CREATE VIEW timeline AS
 SELECT run_id, process_id, pid, tid, start_ns, end_ns, duration_ns, since_start_ns,
