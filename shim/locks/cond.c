@@ -7,11 +7,16 @@
 #include "shim/locks/glibc.h"
 #include "shim/next.h"
 
-/* These four also have an older version with another layout, which exports.map leaves to glibc. */
-DECLARE_NEXT_VERSION(pthread_cond_wait, "GLIBC_2.3.2")
-DECLARE_NEXT_VERSION(pthread_cond_timedwait, "GLIBC_2.3.2")
-DECLARE_NEXT_VERSION(pthread_cond_signal, "GLIBC_2.3.2")
-DECLARE_NEXT_VERSION(pthread_cond_broadcast, "GLIBC_2.3.2")
+/* These four also have an older version with another layout, which is left to glibc. A library
+ * that asks for no version gets that from pthread_cond_init, so ours must not be the default. */
+#define DECLARE_NEW_VERSION(name)                                                                  \
+    DECLARE_NEXT_VERSION(name, "GLIBC_2.3.2")                                                      \
+    __asm__(".symver " #name ", " #name "@GLIBC_2.3.2");
+
+DECLARE_NEW_VERSION(pthread_cond_wait)
+DECLARE_NEW_VERSION(pthread_cond_timedwait)
+DECLARE_NEW_VERSION(pthread_cond_signal)
+DECLARE_NEW_VERSION(pthread_cond_broadcast)
 DECLARE_NEXT(pthread_cond_clockwait)
 
 /* From Python 3.7 the GIL's two conditions are the only ones within this variable. */

@@ -223,6 +223,12 @@ def test_sites_in_libraries_that_were_unloaded_in_turn(bench):
     assert_sites(bench, WITH_LINES, WITH_SYMBOLS)
 
 
+def test_library_without_symbol_versions_keeps_its_old_conditions(bench):
+    library = build(bench, "unversioned.c", "library.so", "-shared", "-fPIC", "-nostdlib")
+
+    trace_unchanged(bench, build(bench, "loader.c", "loader", "-ldl"), library)
+
+
 def test_thread_names_however_and_whenever_they_are_set(bench):
     lines = bench.trace(app("locks/oddities"), "names").stdout.splitlines()
 
