@@ -147,6 +147,8 @@ const char *process_greet(struct connection *connection, const Gtrace__Hello *he
     process->connection = connection;
     process->welcome_due = true;
     connection->process = process;
+    if (hello->awaits_welcome)
+        recorder_hurry();
     return NULL;
 }
 

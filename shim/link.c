@@ -18,6 +18,7 @@
 #define RETRY_AFTER_REFUSAL_NS (5 * NS_PER_SECOND)
 #define HAND_OVER_NS NS_PER_SECOND
 #define AWAIT_ROOM_MS 4
+#define AWAIT_WELCOME_MS 250
 #define SENDS_PER_PUMP 16
 #define REPLY_MAX_BYTES (ARENA_STREAMS * 16)
 
@@ -250,6 +251,9 @@ void link_open(int arena_fd)
 {
     link_state.arena = descriptor_adopt(arena_fd);
     link_pump(false);
+    /* Its run may have been resumed already, and the daemon says so before it answers. */
+    if (settings.paused && link_state.socket.open)
+        poll(&(struct pollfd){link_state.socket.number, POLLIN, 0}, 1, AWAIT_WELCOME_MS);
 }
 
 void link_await_room(void)

@@ -7,7 +7,8 @@
 
 bool link_allocate(void);
 
-/* Takes over the arena's descriptor, and offers it to the daemon at once. */
+/* Takes over the arena's descriptor, and offers it to the daemon at once. This alone may wait,
+ * briefly, and only in a process that starts paused. */
 void link_open(int arena_fd);
 
 /* Closes the descriptors that a forked child has from its parent. */

@@ -67,6 +67,7 @@ void names_open(void)
     hello.include = settings.include[0] ? settings.include : NULL;
     hello.exclude = settings.exclude[0] ? settings.exclude : NULL;
     hello.has_no_arguments = hello.no_arguments = settings.no_arguments;
+    hello.has_awaits_welcome = hello.awaits_welcome = settings.paused;
     hello.has_lock_threshold_ns = true;
     hello.lock_threshold_ns = settings.lock_threshold_ns;
     request.body_case = GTRACE__REQUEST__BODY_HELLO;

@@ -49,7 +49,7 @@ static void copy_variable(char *to, size_t size, const char *name, const char *f
     const char *value = variable(name) ? variable(name) : fallback;
 
     if (strlen(value) < size)
-        memcpy(to, value, strlen(value));
+        memcpy(to, value, strlen(value) + 1);
     else
         settings.ignored = name;
 }

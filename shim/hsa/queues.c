@@ -137,7 +137,7 @@ static void adopt(hsa_queue_t *handle, hsa_agent_t agent, bool intercept)
     {                                                                                              \
         hsa_status_t status = REAL_LIKE(hsa_queue_create, name)(agent, size, type, callback, data, \
                                                                 scratch_bytes, lds_bytes, queue);  \
-        if (status == HSA_STATUS_SUCCESS)                                                          \
+        if (status == HSA_STATUS_SUCCESS && queue)                                                 \
             adopt(*queue, agent, intercept);                                                       \
         return status;                                                                             \
     }
@@ -152,7 +152,7 @@ static hsa_status_t create_either(hsa_agent_t agent, uint32_t size, hsa_queue_ty
                                   void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
                                   uint32_t scratch_bytes, uint32_t lds_bytes, hsa_queue_t **queue)
 {
-    bool suits = agents_find(agent) && type != HSA_QUEUE_TYPE_COOPERATIVE && size > 3 && queue;
+    bool suits = agents_find(agent) && type != HSA_QUEUE_TYPE_COOPERATIVE && size > 3;
 
     return (suits ? create_intercepted : create)(agent, size, type, callback, data, scratch_bytes,
                                                  lds_bytes, queue);

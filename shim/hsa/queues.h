@@ -31,9 +31,9 @@ struct queue {
     const struct gpu *gpu;
     uint32_t number;
     uint32_t references; /* ROCr hands out one cooperative queue many times */
-    bool is_proxy;       /* another tool's, in front of the hardware's */
-    uint64_t created;
     uint32_t size;
+    bool is_proxy; /* another tool's, in front of the hardware's */
+    uint64_t created;
     struct reservation *reservations; /* for two laps: producers reserve while the ring is full */
     hsa_kernel_dispatch_packet_t *staging; /* with --queues=intercept, when the index is not held */
 
