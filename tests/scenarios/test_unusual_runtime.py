@@ -212,3 +212,9 @@ def test_handlers_calls_during_a_dispatch_are_stored_or_counted(rocr):
 
     lost = count_lost(rocr, "calls", REENTERED)
     assert calls_of(rocr, "hsa_signal_add_relaxed") + lost == int(result.stdout)
+
+
+def test_library_with_an_onload_of_its_own_calls_that(bench):
+    load = f"import ctypes; ctypes.CDLL('{app('unusual/libplugin.so')}')"
+
+    assert bench.trace(sys.executable, "-c", load).stdout == "loaded\n42\nunloaded\n"

@@ -25,6 +25,11 @@ tests_apps_unusual_libtool_so_SOURCES = tests/apps/unusual/tool.c
 tests_apps_unusual_libtool_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_apps_unusual_libtool_so_LDFLAGS = -shared -Wl,-z,nodelete
 
+check_PROGRAMS += tests/apps/unusual/libplugin.so
+tests_apps_unusual_libplugin_so_SOURCES = tests/apps/unusual/plugin.c
+tests_apps_unusual_libplugin_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=default
+tests_apps_unusual_libplugin_so_LDFLAGS = -shared
+
 # The tests build or run these themselves, if they find the tools.
 EXTRA_DIST += tests/apps/unusual/thrower.cc tests/apps/unusual/pool.py
 
