@@ -10,6 +10,7 @@
 /* How many of each the process must have named. */
 #define EVENT_GPUS 2
 #define EVENT_SYMBOLS 3
+#define EVENT_MODULES 2
 
 #define NO_DURATION (-1)
 
@@ -21,9 +22,10 @@ struct row {
     int64_t mark; /* a value from the payload */
 };
 
-enum event_sort { THREAD_SPAN, GPU_OPERATION, FACT };
+enum event_sort { THREAD_SPAN, INTERVAL, GPU_OPERATION, FACT };
 
-/* Makes a record, whose stamps are nanoseconds. Returns its row, of kind 0 if it has none. */
+/* Makes a record, whose stamps are nanoseconds, and whose serial number is left to the caller.
+ * Returns its row, of kind 0 if it has none. */
 struct row event_make(struct random *random, enum event_sort sort, uint32_t tid, bool ended,
                       union record *record);
 

@@ -13,6 +13,7 @@
 
 #define STREAMS 4 /* the even ones are threads', the odd ones queues' */
 #define MAX_LOOSE 3
+#define MODULE_PATH "/no/such/module.so"
 #define TOKEN "0123456789abcdef0123456789abcdef"
 
 int plant_create_arena(uint32_t chunk_count)
@@ -42,6 +43,7 @@ static void add_names(struct plant *plant, bool uses_tsc)
     Gtrace__Hello hello = GTRACE__HELLO__INIT;
     Gtrace__Gpu gpu = GTRACE__GPU__INIT;
     Gtrace__Symbol symbol = GTRACE__SYMBOL__INIT;
+    Gtrace__Module module = GTRACE__MODULE__INIT;
 
     hello.protocol = PROTOCOL_VERSION;
     hello.token = hello.launch = TOKEN;
@@ -58,6 +60,12 @@ static void add_names(struct plant *plant, bool uses_tsc)
         symbol.name = (ProtobufCBinaryData){strlen(name), (uint8_t *)name};
         ADD_FRAME(plant, SYMBOL, symbol, &symbol);
     }
+    module.path = (ProtobufCBinaryData){strlen(MODULE_PATH), (uint8_t *)MODULE_PATH};
+    for (module.number = 1; module.number <= EVENT_MODULES; module.number++) {
+        /* The first has no build id. */
+        module.build_id = (ProtobufCBinaryData){module.number - 1, (uint8_t *)TOKEN};
+        ADD_FRAME(plant, MODULE, module, &module);
+    }
     memcpy(plant->arena->names, plant->frames, plant->frames_size);
     plant->arena->names_used = (uint32_t)plant->frames_size;
 }
@@ -69,35 +77,75 @@ static void make_event(struct plant *plant, struct arena_stream *stream, enum ev
 
     if (row.kind)
         plant->rows[plant->row_count++] = row;
-    if (sort == GPU_OPERATION)
+    if (sort == GPU_OPERATION) {
         stream->submitted[row.kind - RECORD_KERNEL]++;
+        record->operation.call = random_below(&plant->random, plant->last_serial + 1);
+    }
+    if (record_tail_words(record->header.kind))
+        record->words[record->header.words - 1] = ++plant->last_serial;
+}
+
+/* The end of a stream. */
+struct tail {
+    struct arena_stream *stream;
+    struct arena_chunk *chunk;
+    uint64_t position;
+};
+
+static void append(struct plant *plant, struct tail *tail, const union record *record)
+{
+    struct arena_chunk *chunk = tail->chunk;
+
+    /* The first is closed early, so that even a short stream has a chain of chunks. */
+    if (!chunk || chunk->used + record->header.words > CHUNK_WORDS || chunk->base == 0) {
+        *(chunk ? &chunk->next : &tail->stream->oldest) = ++plant->chunks_used;
+        chunk = tail->chunk = &plant->arena->chunks[plant->chunks_used];
+        chunk->base = tail->position;
+    }
+    memcpy(&chunk->words[chunk->used], record, record->header.words * sizeof(uint64_t));
+    chunk->used += record->header.words;
+    tail->position += record->header.words;
+}
+
+/* An interval that has ended is recorded twice, and its end may arrive first. */
+static void append_event(struct plant *plant, struct tail *tail, const union record *record)
+{
+    struct record_header header = record->header;
+    union record both[2] = {*record, *record};
+
+    if (record_is_interval(header.kind) && record->span.end != 0 &&
+        !(header.kind == RECORD_RANGE && header.code == RANGE_MARK)) {
+        both[random_below(&plant->random, 2)].span.end = 0;
+        append(plant, tail, &both[0]);
+    }
+    append(plant, tail, &both[1]);
+}
+
+static enum event_sort pick_sort(struct random *random, uint32_t stream)
+{
+    if (random_below(random, 8) == 0)
+        return FACT;
+    if (stream % 2)
+        return GPU_OPERATION;
+    return random_below(random, 3) ? THREAD_SPAN : INTERVAL;
 }
 
 static void fill_stream(struct plant *plant, uint32_t number, uint32_t records)
 {
     struct arena_stream *stream = &plant->arena->streams[number];
-    enum event_sort usual = number % 2 ? GPU_OPERATION : THREAD_SPAN;
-    struct arena_chunk *chunk = NULL;
+    struct tail tail = {stream, NULL, 0};
     uint32_t tid = 100 * (number + 1);
-    uint64_t position = 0;
     union record record;
 
     for (uint32_t i = 0; i < records; i++) {
+        enum event_sort sort = pick_sort(&plant->random, number);
+
         /* A stream passes to another thread now and then. */
         tid += random_below(&plant->random, records / 2 + 1) == 0;
-        make_event(plant, stream, random_below(&plant->random, 16) ? usual : FACT, tid,
-                   random_below(&plant->random, 16), &record);
-        /* The first is closed early, so that even a short stream has a chain of chunks. */
-        if (!chunk || chunk->used + record.header.words > CHUNK_WORDS || i == 1) {
-            *(chunk ? &chunk->next : &stream->oldest) = ++plant->chunks_used;
-            chunk = &plant->arena->chunks[plant->chunks_used];
-            chunk->base = position;
-        }
-        memcpy(&chunk->words[chunk->used], &record, record.header.words * sizeof(uint64_t));
-        chunk->used += record.header.words;
-        position += record.header.words;
+        make_event(plant, stream, sort, tid, random_below(&plant->random, 16), &record);
+        append_event(plant, &tail, &record);
     }
-    stream->published = stream_progress(position, 0);
+    stream->published = stream_progress(tail.position, 0);
     stream->chatter[random_below(&plant->random, CHATTER_COUNT)] = records;
 }
 

@@ -11,6 +11,7 @@ struct plant {
     struct arena *arena; /* mapped until plant_kill */
     uint32_t chunk_count;
     uint32_t chunks_used;
+    uint64_t last_serial;
 
     uint8_t *frames;
     size_t frames_size;
