@@ -10,8 +10,8 @@
 #include "proto/clock.h"
 #include "proto/values.h"
 
-/* How often the daemon is asked whether the job still runs. */
-#define WATCH_INTERVAL_MS 200
+/* How often the daemon is asked whether the job still runs; also how long events take to store. */
+#define WATCH_INTERVAL_MS 250
 
 static void tell(const struct control *control, const char *state, const char *remark)
 {
@@ -100,5 +100,9 @@ bool steer_for_a_while(struct control *control, enum control_action action, cons
             return true;
         }
     } while (!*interruption && clock_now_ms() < deadline_ms);
-    return switch_and_tell(control, earlier, earlier == action ? ", as before" : " again");
+    switched = switch_and_tell(control, earlier, earlier == action ? ", as before" : " again");
+    /* So that the next thing that the user does can be to query what was recorded. */
+    if (switched && action == CONTROL_RESUME)
+        await_signal(&signals, CLOCK_NEVER);
+    return switched;
 }

@@ -28,6 +28,7 @@ def python(source: str, *arguments: Argument) -> list[Argument]:
 
 
 def ready(launcher: subprocess.Popen[str]) -> subprocess.Popen[str]:
+    assert launcher.stdout and launcher.stderr
     assert launcher.stdout.readline() == "ready\n", launcher.stderr.read()
     return launcher
 

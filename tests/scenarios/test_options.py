@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import ATTACH, SHIM, app, wait_for
+from harness import ATTACH, ROCM_6, SHIM, app, wait_for
 from launching import environment, failure, finish, python, ready, summarised
 from stepping import GTRACE, assert_kernel_ledger, kernel_counts, planted_calls, stepper
 
@@ -298,6 +298,15 @@ def test_intercept_queues_under_hip(gpu):
     gpu.trace("--queues=intercept", gpu.runtime.hip_app("hip_workload"), "mixed")
 
     gpu.assert_matches_truth()
+
+
+def test_intercept_queues_are_refused_on_a_runtime_that_they_corrupt(bench):
+    bench.use_gpu(ROCM_6)
+    newer = {"SPOIL": "age", "HSA_TOOLS_LIB": str(app("doctor/libspoiler.so"))}
+    result = bench.trace("--queues=intercept", *stepper(bench, "empty=20"), env=newer)
+
+    assert "--queues=intercept is refused" in result.stderr
+    assert kernel_counts(bench) == {"empty": 20}
 
 
 # ---- Without a launcher ----

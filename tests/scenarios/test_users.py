@@ -21,6 +21,7 @@ from speaking import (
     read_to_end,
     request,
 )
+from stepping import GTRACE
 
 # Ids that nobody has.
 GROUP, SERVICE, ALICE, BOB, OUTSIDER = range(1_900_000_000, 1_900_000_005)
@@ -120,6 +121,24 @@ def test_a_name_joins_the_launches_of_one_user_only(bench, machine):
            JOIN locks USING (process_id) WHERE kind = 'mutex' GROUP BY r.run_id, p.uid"""
     ) == [("train", ALICE, ALICE, 4), ("train", BOB, BOB, 2)]
     bench.db.assert_complete()
+
+
+def test_only_its_owner_and_root_can_pause_a_run(bench, machine):
+    tool = shutil.copy(GTRACE, bench.folder / "cli")
+
+    def pause(*target, **options):
+        return bench.run(tool, "pause", "--socket", bench.socket, *target, **options).stderr
+
+    launcher = ready(machine.launch(ALICE, "--name", "train", *TWO_WAITS))
+    for target in ([], ["--run", 1], ["--run", "train"]):
+        assert "no such run of yours" in pause(*target, status=1, **credentials(BOB))
+    finish(launcher)
+    assert machine.count_locks(BOB) == 2
+
+    launcher = ready(machine.launch(ALICE, *TWO_WAITS))
+    assert "run 2" in pause(**credentials(ALICE))
+    assert "run 2" in pause("--run", 2)
+    finish(launcher)
 
 
 def test_another_users_tokens_give_no_hold_on_a_run(bench, machine):

@@ -30,7 +30,8 @@ def gpu_scene(bench: Bench, program: str, name: str, count: int = 0) -> list[Arg
 def tool(name: str) -> str:
     path = shutil.which(name)
     need(path, name)
-    return str(path)
+    # Open MPI takes a path in /bin, which is a link to /usr/bin, for an empty prefix.
+    return str(Path(str(path)).parent.resolve() / name)
 
 
 def system_library(name: str) -> Path:

@@ -91,6 +91,16 @@ static void *replace(struct root_table *root, enum function function, void *repl
     return real;
 }
 
+/* Shows later tools a table as long as that of a ROCr after 7.0. ROCr goes on using its own. */
+static void lengthen_table(struct root_table *root)
+{
+    enum { BYTES = 760 };
+    static uint64_t longer[BYTES / sizeof(uint64_t)];
+
+    root->amd = memcpy(longer, root->amd, root->amd->version.bytes);
+    root->amd->version.bytes = BYTES;
+}
+
 bool OnLoad(struct root_table *root)
 {
     if (spoils("tracer-clock"))
@@ -106,6 +116,8 @@ bool OnLoad(struct root_table *root)
         replace(root, FN_hsa_amd_profiling_set_profiler_enabled, do_nothing);
     if (spoils("life"))
         replace(root, FN_hsa_executable_freeze, die);
+    if (spoils("age"))
+        lengthen_table(root);
     if (spoils("layout"))
         root->amd->version.major = 9;
     return true;
