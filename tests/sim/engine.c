@@ -55,6 +55,13 @@ static bool poll_queues(uint64_t *due_ns)
     return worked;
 }
 
+static void nap(uint64_t ns)
+{
+    struct timespec length = clock_timespec(ns);
+
+    nanosleep(&length, NULL);
+}
+
 /* Never sched_yield: that would hand a spinning waiter a whole time slice. */
 static void rest(uint64_t last_work_ns, uint64_t due_ns)
 {
@@ -64,8 +71,7 @@ static void rest(uint64_t last_work_ns, uint64_t due_ns)
     if (idle_ns < SPIN_NS || due_ns < now + SPIN_NS)
         return;
     uint64_t nap_ns = min_u64(max_u64(idle_ns / IDLE_PER_NAP, MIN_NAP_NS), MAX_NAP_NS);
-    struct timespec nap = clock_timespec(min_u64(nap_ns, due_ns - now));
-    nanosleep(&nap, NULL);
+    nap(min_u64(nap_ns, due_ns - now));
 }
 
 static void *run(void *unused)
@@ -82,7 +88,9 @@ static void *run(void *unused)
         engine_unlock();
         if (worked)
             last_work_ns = clock_now();
-        else
+        if (settings_get()->poll_ns)
+            nap(settings_get()->poll_ns);
+        else if (!worked)
             rest(last_work_ns, due_ns);
         engine_lock();
     }

@@ -56,6 +56,7 @@ const struct settings *settings_get(void)
         settings.gpu_count = read_number("SIMGPU_GPUS", 1, 1, MAX_GPUS);
         settings.command_processor = read_command_processor();
         settings.kernel_ns = read_number("SIMGPU_KERNEL_NS", 1000, 0, UINT64_MAX);
+        settings.poll_ns = read_number("SIMGPU_POLL_NS", 0, 0, 1000000);
         settings.virtual_memory = read_number("SIMGPU_VMEM", 0, 0, 1);
         settings.log_directory = read_text("SIMGPU_LOG");
         loaded = true;

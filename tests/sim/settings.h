@@ -13,6 +13,7 @@ struct settings {
     unsigned gpu_count;
     enum command_processor command_processor;
     uint64_t kernel_ns;
+    uint64_t poll_ns; /* 0 to spin while work is flowing */
     bool virtual_memory;
     const char *log_directory; /* NULL for no log */
 };
