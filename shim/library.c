@@ -7,6 +7,11 @@
 #include <string.h>
 
 #include "shim/base.h"
+#include "shim/definitions.h"
+#include "shim/locations.h"
+
+/* An address in each library whose functions are cached. */
+static void *_Atomic in_use[16];
 
 static bool is_ours(const void *address)
 {
@@ -53,10 +58,40 @@ static void *search_all(const char *symbol)
     return address;
 }
 
-void *library_find(const char *symbol, const void *caller)
+/* The reference is never given up. */
+static void pin(const void *address)
+{
+    Dl_info place;
+
+    if (address && dladdr(address, &place))
+        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static bool pin_later(void *address)
+{
+    for (size_t i = 0; i < LENGTH_OF(in_use); i++) {
+        void *known = NULL;
+
+        if (atomic_compare_exchange_strong(&in_use[i], &known, address) ||
+            location_file(known) == location_file(address))
+            return true;
+    }
+    return false;
+}
+
+void library_pin_all(void)
 {
     struct shield shield = shield_raise();
     enum thread_mode mode = set_mode(IN_TRACER);
+
+    for (size_t i = 0; i < LENGTH_OF(in_use); i++)
+        pin(in_use[i]);
+    set_mode(mode);
+    shield_lower(shield);
+}
+
+static void *ask_loader(const char *symbol, const void *caller)
+{
     void *address = dlsym(RTLD_NEXT, symbol);
     Dl_info place;
 
@@ -64,10 +99,19 @@ void *library_find(const char *symbol, const void *caller)
         address = search_file(place.dli_fname, symbol);
     if (!address)
         address = search_all(symbol);
-    /* The address is about to be cached, so this reference is never given up. */
-    if (address && dladdr(address, &place))
-        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    pin(address);
     dlerror();
+    return address;
+}
+
+void *library_find(const char *symbol, const void *caller)
+{
+    struct shield shield = shield_raise();
+    enum thread_mode mode = set_mode(IN_TRACER);
+    void *address;
+
+    if (!definitions_find_only(symbol, &address) || (address && !pin_later(address)))
+        address = ask_loader(symbol, caller);
     set_mode(mode);
     shield_lower(shield);
     return address;

@@ -6,4 +6,7 @@
  * `caller` was linked with. That library then stays loaded. NULL if there is none. */
 void *library_find(const char *symbol, const void *caller);
 
+/* Before dlclose. To keep a library takes the loader's lock, so it is put off until then. */
+void library_pin_all(void);
+
 #endif

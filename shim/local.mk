@@ -7,6 +7,7 @@ shim_libgtrace_so_SOURCES = $(proto_sources) \
 	shim/call.c shim/call.h \
 	shim/gate.c shim/gate.h \
 	shim/interval.c shim/interval.h \
+	shim/definitions.c shim/definitions.h \
 	shim/library.c shim/library.h \
 	shim/locations.c shim/locations.h \
 	shim/map.c shim/map.h \

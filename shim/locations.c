@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "shim/library.h"
 #include "shim/names.h"
 #include "shim/next.h"
 #include "shim/session.h"
@@ -75,6 +76,8 @@ void locations_open(void)
 
 EXPORT int dlclose(void *handle)
 {
+    library_pin_all();
+
     int result = NEXT(dlclose)(handle);
 
     if (session.open)

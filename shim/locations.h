@@ -8,6 +8,9 @@
 
 void locations_open(void);
 
+/* The file of the module that holds the address, "" for the program itself, or NULL. */
+const char *location_file(const void *address);
+
 /* These need an open session, and a thread that is not IN_PROGRAM. */
 
 /* The plain address if it is in no module. */
@@ -15,8 +18,5 @@ uint64_t location_of_code(const void *address);
 
 /* 0 if it is in no module. */
 uint64_t location_of_data(const volatile void *address);
-
-/* The file of the module that holds the address, "" for the program itself, or NULL. */
-const char *location_file(const void *address);
 
 #endif

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from capturing import python, trace_hip
-from harness import ROCM_6
+from harness import ROCM_5, ROCM_6, app
 
 pytest_plugins = ["capturing"]
 
@@ -105,6 +105,34 @@ def test_hip_may_be_private_to_a_plugin_that_is_loaded_late(gpus):
     owner = "SELECT name, bytes FROM copies JOIN calls USING (call_id)"
     assert gpus.db.row(owner) == ("hipMemset", 4096)
     gpus.assert_matches_truth()
+
+
+@pytest.mark.parametrize("roctx", [[], [app("capture/libroctx.so")]], ids=["alone", "roctx"])
+def test_first_calls_do_not_wait_for_a_constructor_that_waits_for_them(bench, roctx):
+    bench.use_gpu(ROCM_5)  # HIP 6 deadlocks here without gtrace
+    source = """
+        CDLL(sys.argv[1])
+        assert c.hipInit(0) == 0
+        for library in sys.argv[2:]:
+            CDLL(library)
+    """
+    plugin = bench.runtime.hip_app("capture/plugin")
+    bench.trace(*python(source, plugin, *roctx, app("capture/constructor.so")))
+
+    assert hip_calls(bench)[-1] == ("hipDeviceSynchronize", 0, {})
+    assert bench.db.column("SELECT name FROM ranges") == ["loading"]
+
+
+def test_a_library_whose_function_was_called_outlasts_dlclose(bench):
+    source = """
+        library = CDLL(sys.argv[1])
+        c.roctxMarkA(b"before")
+        assert c.dlclose(c_void_p(library._handle)) == 0
+        c.roctxMarkA(b"after")
+    """
+    bench.trace(*python(source, app("capture/libroctx.so")))
+
+    assert bench.db.column("SELECT name FROM ranges ORDER BY start_ns") == ["before", "after"]
 
 
 @pytest.mark.parametrize(

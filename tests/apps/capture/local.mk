@@ -13,6 +13,11 @@ tests_apps_capture_libroctx_so_SOURCES = tests/apps/capture/roctx.c
 tests_apps_capture_libroctx_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_apps_capture_libroctx_so_LDFLAGS = -shared
 
+check_PROGRAMS += tests/apps/capture/constructor.so
+tests_apps_capture_constructor_so_SOURCES = tests/apps/capture/constructor.c
+tests_apps_capture_constructor_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_apps_capture_constructor_so_LDFLAGS = -shared
+
 if HAVE_HIPCC
 check_PROGRAMS += tests/apps/capture/hip_calls tests/apps/capture/plugin
 tests_apps_capture_hip_calls_LDADD = $(scene_libs) $(HSA_LIBS) -lamdhip64
