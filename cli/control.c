@@ -40,8 +40,19 @@ static enum control_result accept_reply(struct control *control, const Gtrace__R
     control->database = alloc_string(reply->controlled->database);
     control->run_id = reply->controlled->run_id;
     control->processes = reply->controlled->processes;
-    control->was_recording = reply->controlled->was_recording;
+    control->exhausted = reply->controlled->exhausted;
     return CONTROL_DONE;
+}
+
+static void note_switch(struct control *control, bool recording, const Gtrace__Controlled *answer)
+{
+    free(control->exceptions);
+    control->recording = recording;
+    control->was_recording = answer->was_recording;
+    control->exception_count = answer->n_exceptions;
+    control->exceptions = alloc_check(calloc(answer->n_exceptions + 1, sizeof(uint32_t)));
+    for (size_t i = 0; i < answer->n_exceptions; i++)
+        control->exceptions[i] = answer->exceptions[i];
 }
 
 static enum control_result converse(struct control *control, struct connection *connection,
@@ -55,10 +66,17 @@ static enum control_result converse(struct control *control, struct connection *
     describe_target(control, &message);
     message.has_recording = action != CONTROL_ASK;
     message.recording = action == CONTROL_RESUME;
+    if (action == CONTROL_RESTORE) {
+        message.recording = control->was_recording;
+        message.exceptions = control->exceptions;
+        message.n_exceptions = control->exception_count;
+    }
     request.body_case = GTRACE__REQUEST__BODY_CONTROL;
     request.control = &message;
     connection_queue(connection, &request);
     result = connection_await(connection, &reply, clock_now_ms() + ANSWER_TIMEOUT_MS);
+    if (result == 0 && message.has_recording && reply->body_case == GTRACE__REPLY__BODY_CONTROLLED)
+        note_switch(control, message.recording, reply->controlled);
     if (result == 0)
         return accept_reply(control, reply);
     control->problem =
@@ -92,6 +110,7 @@ void control_clear(struct control *control)
     free(control->launch);
     free(control->run_name);
     free(control->database);
+    free(control->exceptions);
     free(control->problem);
     *control = (struct control){0};
 }

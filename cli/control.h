@@ -13,7 +13,8 @@ enum control_result {
     CONTROL_FAILED,
 };
 
-enum control_action { CONTROL_ASK, CONTROL_PAUSE, CONTROL_RESUME };
+/* CONTROL_RESTORE undoes the latest switch. */
+enum control_action { CONTROL_ASK, CONTROL_PAUSE, CONTROL_RESUME, CONTROL_RESTORE };
 
 struct control {
     char *socket;
@@ -28,7 +29,13 @@ struct control {
     /* From the latest answer. */
     char *database;
     uint32_t processes;
+    uint32_t exhausted; /* of those, by --duration or --max-events */
+
+    /* From the latest switch. */
+    bool recording;
     bool was_recording;
+    uint32_t *exceptions; /* processes that were in the other state */
+    size_t exception_count;
 
     char *problem; /* why the latest request was not done, as a sentence for the user */
 };

@@ -45,6 +45,7 @@ cli_gtrace_attach_LDADD = $(sites_libs) $(cli_libs) $(LIBELF_LIBS) $(UNISTRING_L
 
 bin_PROGRAMS += cli/gtrace/gtrace
 cli_gtrace_gtrace_SOURCES = \
+	cli/gtrace/json.c cli/gtrace/json.h \
 	cli/gtrace/main.c \
 	cli/gtrace/pause.c \
 	cli/gtrace/record.c \

@@ -24,13 +24,17 @@ static void tell(const struct control *control, const char *state, const char *r
 
 static bool switch_and_tell(struct control *control, enum control_action action, const char *remark)
 {
-    bool resumes = action == CONTROL_RESUME;
+    bool resumes = action == CONTROL_RESTORE ? control->was_recording : action == CONTROL_RESUME;
 
     if (control_request(control, action) != CONTROL_DONE) {
         report("cannot %s: %s", resumes ? "resume" : "pause", control->problem);
         return false;
     }
     tell(control, resumes ? "recording" : "paused", remark);
+    if (action == CONTROL_RESUME && control->exhausted > 0)
+        report("%" PRIu32 " of %" PRIu32 " processes will record nothing, having reached the "
+               "--duration or --max-events that they were started with",
+               control->exhausted, control->processes);
     return true;
 }
 
@@ -100,7 +104,10 @@ bool steer_for_a_while(struct control *control, enum control_action action, cons
             return true;
         }
     } while (!*interruption && clock_now_ms() < deadline_ms);
-    switched = switch_and_tell(control, earlier, earlier == action ? ", as before" : " again");
+    remark = alloc_printf("%s%s", earlier == action ? ", as before" : " again",
+                          control->exception_count ? ", but for those switched singly" : "");
+    switched = switch_and_tell(control, CONTROL_RESTORE, remark);
+    free(remark);
     /* So that the next thing that the user does can be to query what was recorded. */
     if (switched && action == CONTROL_RESUME)
         await_signal(&signals, CLOCK_NEVER);

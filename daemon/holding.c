@@ -13,6 +13,7 @@
 #include "daemon/log.h"
 #include "daemon/service.h"
 #include "proto/arena.h"
+#include "proto/clock.h"
 
 #define HELLO_MAX_BYTES (COMMAND_MAX_BYTES + 16384)
 
@@ -124,6 +125,15 @@ const Gtrace__Hello *holding_read_hello(const struct holding *holding)
         frame_unpack(&gtrace__request__descriptor, frame, size, &scratch);
 
     return request && request->body_case == GTRACE__REQUEST__BODY_HELLO ? request->hello : NULL;
+}
+
+bool holding_is_exhausted(const struct holding *holding)
+{
+    struct arena_limits limits;
+
+    return pread(holding->fd, &limits, sizeof limits, offsetof(struct arena, limits)) ==
+               sizeof limits &&
+           (limits.spent >= limits.max_events || clock_ns(CLOCK_BOOTTIME) >= limits.closes_ns);
 }
 
 bool holding_is_paused(const struct holding *holding)

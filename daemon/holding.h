@@ -36,6 +36,9 @@ void holding_release(struct holding *holding);
 /* The Hello in the arena, valid until the next call. NULL if there is none. */
 const Gtrace__Hello *holding_read_hello(const struct holding *holding);
 
+/* Whether the process has reached --duration or --max-events. */
+bool holding_is_exhausted(const struct holding *holding);
+
 bool holding_is_paused(const struct holding *holding);
 void holding_set_paused(const struct holding *holding, bool paused);
 

@@ -1,5 +1,8 @@
 #include "daemon/steering.h"
 
+#include <stdlib.h>
+
+#include "daemon/log.h"
 #include "daemon/recorder.h"
 #include "daemon/store/sql.h"
 
@@ -38,17 +41,25 @@ static int64_t find_run(uid_t client, const Gtrace__Control *control)
             TEXT(control->launch)));
 }
 
-static void visit(const struct process *process, const Gtrace__Control *control,
-                  Gtrace__Controlled *answer)
+static bool is_exception(const Gtrace__Control *control, uint32_t pid)
 {
-    bool recording = !holding_is_paused(process->holding);
-
-    answer->was_recording =
-        answer->processes++ == 0 ? recording : answer->was_recording || recording;
-    if (control->has_recording)
-        holding_set_paused(process->holding, !control->recording);
+    for (size_t i = 0; i < control->n_exceptions; i++) {
+        if (control->exceptions[i] == pid)
+            return true;
+    }
+    return false;
 }
 
+static void steer_process(const struct process *process, const Gtrace__Control *control,
+                          Gtrace__Controlled *answer)
+{
+    answer->exhausted += holding_is_exhausted(process->holding);
+    if (control->has_recording)
+        holding_set_paused(process->holding,
+                           !control->recording != is_exception(control, process->source.pid));
+}
+
+/* Processes can switch themselves, so the run's own state yields to theirs if they all agree. */
 static void steer_run(const Gtrace__Control *control, Gtrace__Controlled *answer)
 {
     const struct process *process;
@@ -57,8 +68,19 @@ static void steer_run(const Gtrace__Control *control, Gtrace__Controlled *answer
         SQL("SELECT ifnull(recording, NOT starts_paused) FROM run_rows WHERE run_id = ?1",
             INT(answer->run_id)));
     TAILQ_FOREACH (process, &processes, link) {
-        if (process->source.run_id == answer->run_id && is_live(process))
-            visit(process, control, answer);
+        if (process->source.run_id != answer->run_id || !is_live(process))
+            continue;
+        answer->processes++;
+        if (holding_is_paused(process->holding) == answer->was_recording) {
+            answer->exceptions = or_die(
+                reallocarray(answer->exceptions, answer->n_exceptions + 1, sizeof(uint32_t)));
+            answer->exceptions[answer->n_exceptions++] = process->source.pid;
+        }
+        steer_process(process, control, answer);
+    }
+    if (answer->processes > 0 && answer->n_exceptions == answer->processes) {
+        answer->was_recording = !answer->was_recording;
+        answer->n_exceptions = 0;
     }
     if (control->has_recording)
         sql_run(SQL("UPDATE run_rows SET recording = ?2 WHERE run_id = ?1", INT(answer->run_id),
@@ -76,11 +98,14 @@ void steering_take(struct connection *connection, const Gtrace__Control *control
 
         if (process) {
             answer.run_id = process->source.run_id;
-            visit(process, control, &answer);
+            answer.processes = 1;
+            answer.was_recording = !holding_is_paused(process->holding);
+            steer_process(process, control, &answer);
         }
     } else if ((answer.run_id = find_run(client, control))) {
         steer_run(control, &answer);
     }
+    answer.has_exhausted = true;
     answer.database = (char *)recorder_database();
     reply.body_case = GTRACE__REPLY__BODY_CONTROLLED;
     reply.controlled = &answer;
@@ -92,6 +117,7 @@ void steering_take(struct connection *connection, const Gtrace__Control *control
     }
     if (!sql_failed())
         connection_send(connection, &reply);
+    free(answer.exceptions);
 }
 
 void steering_welcome(const struct process *process)

@@ -97,8 +97,17 @@ union arena_gate {
     _Atomic uint32_t any;
 };
 
+/* Times are on the host's CLOCK_BOOTTIME. UINT64_MAX is no limit. */
+struct arena_limits {
+    uint64_t opens_ns;
+    uint64_t closes_ns;
+    uint64_t max_events;
+    _Atomic uint64_t spent;
+};
+
 struct arena {
     alignas(64) union arena_gate gate;
+    struct arena_limits limits;
     alignas(64) _Atomic uint32_t ending;
     _Atomic uint32_t exit_code;
     _Atomic uint64_t ended_at;       /* a stamp */

@@ -2,46 +2,44 @@
 
 #include "shim/settings.h"
 
-static struct {
-    uint64_t opens_ns; /* on the host's CLOCK_BOOTTIME */
-    uint64_t closes_ns;
-    _Atomic uint64_t spent;
-} limits;
-
 void gate_open(void)
 {
+    struct arena_limits *limits = &session.arena->limits;
+
     if (settings.epoch_ns == 0)
         settings.epoch_ns = session.started.ns - (uint64_t)session.clock_shift;
-    limits.opens_ns = settings.delay_ns ? settings.epoch_ns + settings.delay_ns : 0;
-    limits.closes_ns = settings.duration_ns == NO_LIMIT
-                           ? NO_LIMIT
-                           : settings.epoch_ns + settings.delay_ns + settings.duration_ns;
-    limits.spent = 0;
+    limits->opens_ns = settings.delay_ns ? settings.epoch_ns + settings.delay_ns : 0;
+    limits->closes_ns = settings.duration_ns == NO_LIMIT
+                            ? NO_LIMIT
+                            : settings.epoch_ns + settings.delay_ns + settings.duration_ns;
+    limits->max_events = settings.max_events;
+    limits->spent = 0;
     session.arena->gate.paused = settings.paused;
     session.arena->gate.limited =
-        limits.opens_ns != 0 || limits.closes_ns != NO_LIMIT || settings.max_events != NO_LIMIT;
+        limits->opens_ns != 0 || limits->closes_ns != NO_LIMIT || settings.max_events != NO_LIMIT;
 }
 
-static bool is_within_window(void)
+static bool is_within_window(const struct arena_limits *limits)
 {
     uint64_t now = clock_ns(CLOCK_BOOTTIME) - (uint64_t)session.clock_shift;
 
-    if (now >= limits.closes_ns)
+    if (now >= limits->closes_ns)
         session.arena->gate.over = true;
-    else if (now >= limits.opens_ns && limits.closes_ns == NO_LIMIT &&
+    else if (now >= limits->opens_ns && limits->closes_ns == NO_LIMIT &&
              settings.max_events == NO_LIMIT)
         session.arena->gate.limited = false;
-    return now >= limits.opens_ns && now < limits.closes_ns;
+    return now >= limits->opens_ns && now < limits->closes_ns;
 }
 
 bool gate_check_limits(bool spend)
 {
-    uint64_t spent = limits.spent;
+    struct arena_limits *limits = &session.arena->limits;
+    uint64_t spent = limits->spent;
 
-    if ((limits.opens_ns != 0 || limits.closes_ns != NO_LIMIT) && !is_within_window())
+    if ((limits->opens_ns != 0 || limits->closes_ns != NO_LIMIT) && !is_within_window(limits))
         return false;
     while (spend && spent < settings.max_events && settings.max_events != NO_LIMIT &&
-           !atomic_compare_exchange_weak(&limits.spent, &spent, spent + 1))
+           !atomic_compare_exchange_weak(&limits->spent, &spent, spent + 1))
         continue;
     return spent < settings.max_events;
 }
@@ -49,5 +47,5 @@ bool gate_check_limits(bool spend)
 void gate_refund(void)
 {
     if (settings.max_events != NO_LIMIT)
-        limits.spent--;
+        session.arena->limits.spent--;
 }

@@ -4,12 +4,22 @@
 #include <stdlib.h>
 
 #include "cli/arguments.h"
+#include "cli/gtrace/json.h"
 #include "cli/gtrace/subcommands.h"
 #include "cli/report.h"
 #include "cli/steer.h"
 #include "cli/target.h"
 
-enum { OPTION_RUN, OPTION_PID, OPTION_FOR, OPTION_DB, OPTION_SOCKET, OPTION_HELP, OPTION_COUNT };
+enum {
+    OPTION_RUN,
+    OPTION_PID,
+    OPTION_FOR,
+    OPTION_DB,
+    OPTION_SOCKET,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT
+};
 
 static const struct option_spec specs[OPTION_COUNT] = {
     [OPTION_RUN] = {"run", 0, VALUE_LABEL, "ID|NAME", NULL,
@@ -20,6 +30,7 @@ static const struct option_spec specs[OPTION_COUNT] = {
     [OPTION_DB] = {"db", 0, VALUE_TEXT, "FILE", NULL, "the job was started with -o FILE"},
     [OPTION_SOCKET] = {"socket", 0, VALUE_TEXT, "PATH", NULL,
                        "use the gtraced that listens at PATH"},
+    [OPTION_JSON] = {"json", 0, VALUE_SWITCH, NULL, NULL, "also print the outcome as JSON"},
     [OPTION_HELP] = {"help", 'h', VALUE_SWITCH, NULL, NULL, "print this help"},
 };
 
@@ -58,6 +69,13 @@ static int steer(char *const *values, enum control_action action, int *interrupt
         (values[OPTION_FOR] ? steer_for_a_while(&control, action, values[OPTION_FOR], interruption)
                             : steer_switch(&control, action));
 
+    if (done && values[OPTION_JSON]) {
+        json_execute("SELECT json_object('run_id', %lld, 'database', %Q, 'recording', json(%Q),"
+                     " 'processes', %u, 'exhausted', %u)",
+                     (long long)control.run_id, control.database,
+                     control.recording ? "true" : "false", control.processes, control.exhausted);
+        done = report_flush_output();
+    }
     control_clear(&control);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

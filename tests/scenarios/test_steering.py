@@ -1,5 +1,6 @@
 """gtrace pause, gtrace resume and gtrace-attach -p."""
 
+import json
 import os
 import re
 import signal
@@ -220,6 +221,46 @@ def test_attach_leaves_a_recording_job_recording(bench):
 
     assert result.stderr.endswith(": recording, as before\n")
     assert_kernel_ledger(bench, done=15, filtered=0)
+
+
+@pytest.mark.parametrize("verb", ["pause", "resume"])
+@pytest.mark.parametrize("single", ["pause", "resume"])
+def test_for_gives_each_process_its_own_state_back(bench, verb, single):
+    bench.use_gpu()
+    bench.start_daemon()
+    options = ["--paused"] if single == "resume" else []
+    printed = bench.run(ATTACH, "--print-env", "--socket", bench.socket, "--name=pair", *options)
+    script = 'set -a; eval "$0"; exec "$@"'
+    jobs = []
+    for steps in (["call=0", "wait", "empty=2"], ["call=0", "wait", "uses_lds=3"]):
+        jobs.append(ready(bench.start("sh", "-c", script, printed.stdout, *stepper(bench, *steps))))
+        await_process(bench, jobs[-1].pid)
+    steer(bench, single, "--pid", jobs[0].pid)
+    said = steer(bench, verb, "--socket", bench.socket, "--for=10ms")
+    for job in jobs:
+        finish(job)
+    wait_for(lambda: bench.db.value("SELECT end_ns FROM runs"), "the end of the run")
+
+    assert said.endswith(", but for those switched singly")
+    assert kernel_counts(bench) == ({"empty": 2} if single == "resume" else {"uses_lds": 3})
+
+
+@pytest.mark.parametrize(
+    "limit, exhausted", [("--duration=1ms", 1), ("--max-events=1", 1), ("--duration=1h", 0)]
+)
+def test_resume_says_when_a_limit_has_been_reached(bench, limit, exhausted):
+    job = start_job(bench, limit)
+    result = bench.run(GTRACE, "resume", "--db", "trace.db", "--json")
+    finish(job)
+
+    assert ("1 of 1 processes will record nothing" in result.stderr) == exhausted
+    assert json.loads(result.stdout) == {
+        "run_id": 1,
+        "database": str(bench.db.path),
+        "recording": True,
+        "processes": 1,
+        "exhausted": exhausted,
+    }
 
 
 def test_attach_to_a_paused_job_that_has_recorded_nothing_leaves_it_paused(bench):
