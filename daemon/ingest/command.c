@@ -60,10 +60,23 @@ static const char *mask_value(FILE *out, const char *value)
     return value + strcspn(value, BLANKS "&;\"'");
 }
 
-/* `rest` follows "://". */
+/* Whether what follows "://" begins with a name and a colon that no port number follows. */
+static bool begins_with_password(const char *rest)
+{
+    const char *colon = rest + strcspn(rest, BLANKS "/:@[");
+    size_t digits = *colon == ':' ? strspn(colon + 1, "0123456789") : 0;
+
+    return *colon == ':' && (digits == 0 || digits > 5 || !strchr(BLANKS "/?", colon[1 + digits]));
+}
+
+/* `rest` follows "://". People do not escape the slashes in their passwords. */
 static const char *mask_url_password(FILE *out, const char *rest)
 {
     const char *at = memrchr(rest, '@', strcspn(rest, BLANKS "/"));
+
+    if (!at && begins_with_password(rest))
+        at = memchr(rest, '@', strcspn(rest, BLANKS));
+
     const char *colon = at ? memchr(rest, ':', (size_t)(at - rest)) : NULL;
 
     if (!at || (!colon && at - rest < SHORTEST_TOKEN))
