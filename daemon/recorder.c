@@ -254,8 +254,9 @@ void recorder_stop_if_done(const struct connection *leaving)
 
 static void sweep_while_down(void)
 {
-    if (recorder.is_private && now() > recorder.active_at + PRIVATE_DOWN_LIMIT_NS &&
-        !connections_exist_besides(NULL) && holdings_are_all_frozen())
+    if (connections_exist_besides(NULL) || !holdings_are_all_frozen())
+        recorder.active_at = now();
+    if (recorder.is_private && now() > recorder.active_at + PRIVATE_DOWN_LIMIT_NS)
         finish_up();
     else if (now() > recorder.opened_at + RETRY_NS)
         come_up();
