@@ -124,7 +124,9 @@ int details_unpack(const struct source *source, const Gtrace__Columns *group,
         memcpy(&record->words[lead], &group->details[at], words * sizeof(uint64_t));
         at += words;
         details[count].unused = false;
-        if (source->no_arguments && record_is_call(group->kind))
+        /* The view `collectives` is made of RCCL's arguments. */
+        if (source->no_arguments && record_is_call(group->kind) &&
+            record->header.code < FN_ncclCommInitRank)
             record->header.words -= (uint8_t)(words - 1);
         if (!is_sound(source, record) ||
             (!record_is_operation(group->kind) && record->header.tid != details->record.header.tid))

@@ -295,7 +295,7 @@ DEFINE_STORES(screlease)
 
 void doorbell_install(void)
 {
-    if (!settings_trace(FAMILY_KERNELS))
+    if (!packets_are_traced())
         return;
     HOOK(hsa_queue_add_write_index_relaxed, add_relaxed);
     HOOK(hsa_queue_add_write_index_scacquire, add_scacquire);

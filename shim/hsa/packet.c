@@ -103,12 +103,27 @@ static void pass_on(hsa_kernel_dispatch_packet_t *packet)
         signals_disown(packet->completion_signal.handle);
 }
 
+bool packets_are_traced(void)
+{
+    return settings_trace(FAMILY_KERNELS) || settings_trace(FAMILY_COPIES);
+}
+
+static bool is_transfer(struct queue *queue, const hsa_kernel_dispatch_packet_t *packet)
+{
+    return kind_of(packet) == RECORD_KERNEL &&
+           kernels_identify(&queue->kernels, packet->kernel_object) >> 32;
+}
+
 void packet_treat(struct queue *queue, hsa_kernel_dispatch_packet_t *packet, struct origin origin,
                   uint64_t stamp)
 {
     uint32_t kind = kind_of(packet);
     struct operation *operation = NULL;
 
+    if (unlikely(!settings_trace(FAMILY_KERNELS)) && !is_transfer(queue, packet)) {
+        pass_on(packet);
+        return;
+    }
     if (unlikely(kind == 0)) {
         if (gate_is_open(origin.paused))
             session_lose(LOST_PACKETS, BECAUSE_UNKNOWN_PACKET, 1);

@@ -27,4 +27,7 @@ void packet_treat(struct queue *queue, hsa_kernel_dispatch_packet_t *packet, str
 /* Counts the packet as lost. */
 void packet_skip(hsa_kernel_dispatch_packet_t *packet, enum loss_reason reason);
 
+/* Copies need them too: HIP makes some with kernels of its own. */
+bool packets_are_traced(void);
+
 #endif

@@ -6,6 +6,7 @@
 #include "shim/hsa/copies.h"
 #include "shim/hsa/doorbell.h"
 #include "shim/hsa/intercept.h"
+#include "shim/hsa/packet.h"
 #include "shim/settings.h"
 
 #define REMOVED_KEY 1
@@ -242,7 +243,7 @@ bool queues_open(bool is_newer)
     if (!all && !(all = allocate_pages(sizeof *all)))
         return false;
     queue_keys = all->keys;
-    if (!settings_trace(FAMILY_KERNELS))
+    if (!packets_are_traced())
         return true;
     if (settings.intercept_queues && is_newer)
         session_lose(LOST_PACKETS, BECAUSE_INTERCEPT_REFUSED, 1);

@@ -273,6 +273,34 @@ INLINE hsa_signal_value_t observe(hsa_signal_t signal, hsa_signal_value_t value)
 DEFINE_OBSERVERS(relaxed)
 DEFINE_OBSERVERS(scacquire)
 
+static uint32_t wait_any(uint32_t count, hsa_signal_t *waited, hsa_signal_condition_t *conditions,
+                         hsa_signal_value_t *values, uint64_t timeout, hsa_wait_state_t state,
+                         hsa_signal_value_t *value)
+{
+    uint32_t index =
+        REAL(hsa_amd_signal_wait_any)(count, waited, conditions, values, timeout, state, value);
+
+    if (index < count)
+        observe(waited[index], value ? *value : 0);
+    return index;
+}
+
+#define DEFINE_GROUP_OBSERVER(order)                                                               \
+    static hsa_status_t wait_group_##order(                                                        \
+        hsa_signal_group_t group, const hsa_signal_condition_t *conditions,                        \
+        const hsa_signal_value_t *values, hsa_wait_state_t state, hsa_signal_t *signal,            \
+        hsa_signal_value_t *value)                                                                 \
+    {                                                                                              \
+        hsa_status_t status = REAL(hsa_signal_group_wait_any_##order)(group, conditions, values,   \
+                                                                      state, signal, value);       \
+        if (status == HSA_STATUS_SUCCESS && value)                                                 \
+            observe(*signal, *value);                                                              \
+        return status;                                                                             \
+    }
+
+DEFINE_GROUP_OBSERVER(relaxed)
+DEFINE_GROUP_OBSERVER(scacquire)
+
 void signals_open(void)
 {
     wipe_on_fork(&signals, sizeof signals);
@@ -281,6 +309,9 @@ void signals_open(void)
     HOOK(hsa_signal_load_scacquire, load_scacquire);
     HOOK(hsa_signal_wait_relaxed, wait_relaxed);
     HOOK(hsa_signal_wait_scacquire, wait_scacquire);
+    HOOK(hsa_amd_signal_wait_any, wait_any);
+    HOOK(hsa_signal_group_wait_any_relaxed, wait_group_relaxed);
+    HOOK(hsa_signal_group_wait_any_scacquire, wait_group_scacquire);
 }
 
 void signals_close(void)

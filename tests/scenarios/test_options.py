@@ -144,6 +144,16 @@ def test_trace_picks_families(one_gpu, families, views):
     assert one_gpu.db.losses() == []
 
 
+def test_copies_alone_include_those_that_hip_makes_with_kernels(one_gpu):
+    plugin = one_gpu.runtime.hip_app("capture/plugin")
+    fill = f"import ctypes; ctypes.CDLL({str(plugin)!r}).plugin_fill(ctypes.c_size_t(4096))"
+    one_gpu.trace("-t", "copies", *python(fill))
+
+    assert one_gpu.db.column("SELECT bytes FROM copies WHERE kind = 'fill'") == [4096]
+    assert one_gpu.db.value("SELECT count(*) FROM barriers") == 0
+    one_gpu.db.assert_complete()
+
+
 def test_trace_tells_hip_from_hsa(one_gpu):
     one_gpu.trace("-t", "hip", one_gpu.runtime.hip_app("hip_workload"), "turn", 0, 3, 1000)
 

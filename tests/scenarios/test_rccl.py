@@ -86,6 +86,13 @@ def test_ranks_agree_on_ids_and_sequence_numbers(bench):
     ) == [(0, 3 * RANKS)]
 
 
+def test_collectives_survive_no_args(bench):
+    program = textwrap.dedent(SETUP) + "reduce(join(1, 2), 77)"
+    bench.trace("--no-args", *python(program, app("capture/librccl.so")))
+
+    assert bench.db.rows("SELECT rank, seq, count FROM collectives") == [(2, 1, 77)]
+
+
 def test_each_send_pairs_with_its_receive(bench):
     trace(
         bench,
