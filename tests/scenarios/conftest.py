@@ -1,4 +1,5 @@
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -7,6 +8,13 @@ import pytest
 pytest.register_assert_rewrite("harness", "emitting")
 
 from harness import ROCM_5, ROCM_6, Bench  # noqa: E402
+
+
+def pytest_configure():
+    # A shell's & and nohup ignore these, and every program under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture

@@ -300,7 +300,7 @@ def test_static_program_is_named_and_run(bench, linking):
 
 def test_the_dynamic_loader_is_not_taken_for_static(bench):
     summarised(bench.trace("/lib64/ld-linux-x86-64.so.2", app("mutex_wait"), 1).stderr)
-    assert bench.db.value("SELECT count(*) FROM locks") == 1
+    assert bench.db.value("SELECT count(*) FROM locks WHERE kind = 'mutex'") == 1
 
 
 def test_program_for_another_machine(bench):

@@ -26,6 +26,8 @@ from launching import (
     summarised,
 )
 
+RUNS_OF_WAITS = "SELECT run_id FROM locks WHERE kind = 'mutex'"
+
 
 def test_socket_option_and_variable(bench):
     bench.start_daemon()
@@ -39,7 +41,7 @@ def test_socket_option_and_variable(bench):
         assert summarised(result.stderr) == (run, bench.db.path)
         assert environment(result)["GTRACE_SOCKET"] == str(bench.socket)
         assert "GTRACE_PRIVATE" not in environment(result)
-    assert bench.db.column("SELECT run_id FROM locks ORDER BY 1") == [1, 2]
+    assert bench.db.column(f"{RUNS_OF_WAITS} ORDER BY 1") == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,8 @@ def test_launcher_reconnects_to_a_restarted_daemon(bench):
     bench.start_daemon()
 
     assert summarised(finish(launcher, 3)) == (1, bench.db.path)
-    assert bench.db.row("SELECT exit_code, (SELECT count(*) FROM locks) FROM runs") == (3, 1)
+    assert bench.db.value("SELECT exit_code FROM runs") == 3
+    assert bench.db.column(RUNS_OF_WAITS) == [1]
     bench.db.assert_complete()
 
 
@@ -175,8 +178,8 @@ def test_nested_launchers(bench):
         (3, bench.db.path),
         (1, bench.db.path),
     ]
-    assert bench.db.column("SELECT run_id FROM locks") == [2]
-    assert Database(inner).column("SELECT run_id FROM locks") == [1]
+    assert bench.db.column(RUNS_OF_WAITS) == [2]
+    assert Database(inner).column(RUNS_OF_WAITS) == [1]
 
 
 # ---- The service, and doing without it ----

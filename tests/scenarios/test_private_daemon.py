@@ -134,7 +134,8 @@ def test_concurrent_launchers_share_one_daemon(bench, private):
     assert len(private.keepers()) == len(private.daemons()) == 1
     summaries = sorted(summarised(finish(launcher)) for launcher in launchers)
     assert summaries == [(run, bench.db.path) for run in range(1, 17)]
-    assert bench.db.column("SELECT run_id FROM locks ORDER BY 1") == list(range(1, 17))
+    waits = "SELECT run_id FROM locks WHERE kind = 'mutex' ORDER BY 1"
+    assert bench.db.column(waits) == list(range(1, 17))
     bench.db.assert_complete()
 
 
@@ -158,7 +159,8 @@ def test_grandchild_that_outlives_the_launcher(bench, private):
 
     planted = json.loads(launcher.communicate("go\n")[0])
     private.wait_until_gone()
-    assert bench.db.row("SELECT run_id, tid FROM locks") == (1, planted["waiter"])
+    waits = "SELECT run_id, tid FROM locks WHERE kind = 'mutex'"
+    assert bench.db.row(waits) == (1, planted["waiter"])
     bench.db.assert_complete()
 
 

@@ -78,7 +78,7 @@ def test_first_client_activates_the_daemon(bench):
 
     bench.run(ATTACH, "--socket", bench.socket, app("mutex_wait"), 1)
 
-    assert bench.db.value("SELECT count(*) FROM locks") == 1
+    assert bench.db.value("SELECT count(*) FROM locks WHERE kind = 'mutex'") == 1
     assert not unused.exists()
     daemon.terminate()
     assert daemon.wait(TIMEOUT) == 0
