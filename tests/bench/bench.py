@@ -21,6 +21,7 @@ HIP = str(BUILD / "tests/apps/hip_workload")
 ENVIRONMENT = os.environ | {
     "LD_PRELOAD": str(BUILD / "tests/sim/libsimgpu.so"),
     "SIMGPU_KERNEL_NS": "0",
+    "SIMGPU_POLL_NS": os.environ.get("SIMGPU_POLL_NS", "50000"),
 }
 
 
@@ -114,6 +115,8 @@ def main() -> None:
         if Path(HIP + suffix).exists():
             command = [HIP + suffix, "bench", "500000"]
             added_time(Case(f"  HIP launch, ROCm {version}", command, launches, 500_000))
+            only = ("--trace=kernels",)
+            added_time(Case("  the same with --trace=kernels", command, launches, 500_000, only))
     locks = "SELECT count(*) FROM locks WHERE kind = 'mutex'"
     added_time(Case("  uncontended lock and unlock", [CALLS, "locks", "10000000"], locks, 0))
     command = [CALLS, "locks", "400000"]
