@@ -1,8 +1,10 @@
 """What leads from GPU work to its call, its range and the work that it waited for."""
 
 import json
+import signal
 from collections import Counter
 
+import pytest
 from capturing import MIB, trace_hip, trace_hsa
 
 pytest_plugins = ["capturing"]
@@ -75,6 +77,12 @@ def test_hips_own_kernels_are_copies_of_the_right_size(gpus):
            FROM calls LEFT JOIN copies USING (call_id) WHERE name LIKE 'hipMem%' GROUP BY call_id"""
     )
     assert moved == [(name, size, int(size), "d2d") for name, size, *_ in moved]
+
+
+@pytest.mark.parametrize("scene", ["wait-any", "wait-group"])
+def test_work_that_ended_a_wait_on_several_signals_is_done_despite_a_kill(gpus, scene):
+    trace_hsa(gpus, scene, status=-signal.SIGKILL)
+    assert gpus.db.column("SELECT state FROM kernels") == ["done"]
 
 
 def test_signals_lead_from_a_host_wait_back_to_a_kernel(gpus):

@@ -1,5 +1,6 @@
 /* Scenes of plain HSA, on two GPUs: memory, and work that waits for other work. */
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "include/gtrace/roctx.h"
@@ -117,6 +118,45 @@ static void chain(unsigned unused)
     roctxRangePop();
 }
 
+/* Of the two signals, only the second falls. */
+static void launch_second(hsa_signal_t signals[2])
+{
+    struct kernel empty = start_gpu();
+
+    signals[0] = gpu_create_signal();
+    signals[1] = gpu_create_signal();
+    gpu_dispatch(gpu_create_queue(&machine.gpus[0], 64), &empty, NULL, signals[1]);
+}
+
+static hsa_signal_condition_t below[] = {HSA_SIGNAL_CONDITION_LT, HSA_SIGNAL_CONDITION_LT};
+static hsa_signal_value_t ones[] = {1, 1};
+
+static void die_after_wait_any(unsigned unused)
+{
+    hsa_signal_t signals[2];
+
+    (void)unused;
+    launch_second(signals);
+    REQUIRE(hsa_amd_signal_wait_any(2, signals, below, ones, UINT64_MAX, HSA_WAIT_STATE_ACTIVE,
+                                    NULL) == 1);
+    raise(SIGKILL);
+}
+
+static void die_after_group_wait(unsigned unused)
+{
+    hsa_signal_t signals[2], fallen;
+    hsa_signal_group_t group;
+    hsa_signal_value_t value;
+
+    (void)unused;
+    launch_second(signals);
+    GPU_CHECK(hsa_signal_group_create(2, signals, 1, &machine.host.agent, &group));
+    GPU_CHECK(hsa_signal_group_wait_any_scacquire(group, below, ones, HSA_WAIT_STATE_ACTIVE,
+                                                  &fallen, &value));
+    REQUIRE(fallen.handle == signals[1].handle);
+    raise(SIGKILL);
+}
+
 /* Launches as ranges come and go. */
 static void overlap_ranges(unsigned unused)
 {
@@ -138,6 +178,12 @@ static void overlap_ranges(unsigned unused)
 }
 
 const struct scene scenes[] = {
-    {"allocations", allocate}, {"code", load_code},        {"mappings", map_memory},
-    {"chain", chain},          {"ranges", overlap_ranges}, {NULL, NULL},
+    {"allocations", allocate},
+    {"code", load_code},
+    {"mappings", map_memory},
+    {"chain", chain},
+    {"ranges", overlap_ranges},
+    {"wait-any", die_after_wait_any},
+    {"wait-group", die_after_group_wait},
+    {NULL, NULL},
 };
