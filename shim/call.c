@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "shim/hip/spellings.h"
-#include "shim/library.h"
 
 /* The stack grows down. A frame at or below ours is one that a longjmp or exception has left. */
 static bool encloses(const void *frame, const void *here)
@@ -74,6 +73,6 @@ void *call_resolve(struct target *target, enum family family, const char *name, 
     target->wanted = settings_want_call(family, name);
     shield_lower(shield);
     /* A failure is not remembered: the library may yet be loaded. */
-    atomic_store_explicit(&target->function, function, memory_order_release);
+    library_remember(&target->cache, function);
     return function;
 }

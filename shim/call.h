@@ -2,6 +2,7 @@
 #ifndef GTRACE_SHIM_CALL_H
 #define GTRACE_SHIM_CALL_H
 
+#include "shim/library.h"
 #include "shim/parameters.h"
 #include "shim/settings.h"
 #include "shim/span.h"
@@ -23,7 +24,7 @@ bool call_is_internal(enum family family, const void *here);
 
 /* What is behind an exported wrapper. */
 struct target {
-    void *_Atomic function;
+    struct library_cache cache;
     bool wanted;
 };
 
@@ -35,7 +36,7 @@ void *call_resolve(struct target *target, enum family family, const char *name, 
  */
 #define FIND_TARGET(family, missing, name)                                                         \
     static struct target target;                                                                   \
-    __typeof__(name) *real = atomic_load_explicit(&target.function, memory_order_acquire);         \
+    __typeof__(name) *real = atomic_load_explicit(&target.cache.function, memory_order_acquire);   \
     if (unlikely(!real) &&                                                                         \
         !(real = call_resolve(&target, family, #name, __builtin_return_address(0))))               \
     return missing

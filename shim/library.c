@@ -10,8 +10,8 @@
 #include "shim/definitions.h"
 #include "shim/locations.h"
 
-/* An address in each library whose functions are cached. */
-static void *_Atomic in_use[16];
+/* Every cache that has been filled, as a list. */
+static struct library_cache *_Atomic caches;
 
 static bool is_ours(const void *address)
 {
@@ -58,38 +58,6 @@ static void *search_all(const char *symbol)
     return address;
 }
 
-/* The reference is never given up. */
-static void pin(const void *address)
-{
-    Dl_info place;
-
-    if (address && dladdr(address, &place))
-        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-}
-
-static bool pin_later(void *address)
-{
-    for (size_t i = 0; i < LENGTH_OF(in_use); i++) {
-        void *known = NULL;
-
-        if (atomic_compare_exchange_strong(&in_use[i], &known, address) ||
-            location_file(known) == location_file(address))
-            return true;
-    }
-    return false;
-}
-
-void library_pin_all(void)
-{
-    struct shield shield = shield_raise();
-    enum thread_mode mode = set_mode(IN_TRACER);
-
-    for (size_t i = 0; i < LENGTH_OF(in_use); i++)
-        pin(in_use[i]);
-    set_mode(mode);
-    shield_lower(shield);
-}
-
 static void *ask_loader(const char *symbol, const void *caller)
 {
     void *address = dlsym(RTLD_NEXT, symbol);
@@ -99,7 +67,9 @@ static void *ask_loader(const char *symbol, const void *caller)
         address = search_file(place.dli_fname, symbol);
     if (!address)
         address = search_all(symbol);
-    pin(address);
+    /* Where library_forget_unloaded cannot tell, the library has to stay. */
+    if (address && !location_file(address) && dladdr(address, &place))
+        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     dlerror();
     return address;
 }
@@ -110,9 +80,29 @@ void *library_find(const char *symbol, const void *caller)
     enum thread_mode mode = set_mode(IN_TRACER);
     void *address;
 
-    if (!definitions_find_only(symbol, &address) || (address && !pin_later(address)))
+    if (!definitions_find_only(symbol, &address))
         address = ask_loader(symbol, caller);
     set_mode(mode);
     shield_lower(shield);
     return address;
+}
+
+void library_remember(struct library_cache *cache, void *function)
+{
+    if (function && location_file(function) && !atomic_exchange(&cache->listed, true)) {
+        cache->next = caches;
+        while (!atomic_compare_exchange_weak(&caches, &cache->next, cache))
+            continue;
+    }
+    atomic_store_explicit(&cache->function, function, memory_order_release);
+}
+
+void library_forget_unloaded(void)
+{
+    for (struct library_cache *cache = caches; cache; cache = cache->next) {
+        void *function = cache->function;
+
+        if (function && !location_file(function))
+            atomic_compare_exchange_strong(&cache->function, &function, NULL);
+    }
 }

@@ -76,10 +76,9 @@ void locations_open(void)
 
 EXPORT int dlclose(void *handle)
 {
-    library_pin_all();
-
     int result = NEXT(dlclose)(handle);
 
+    library_forget_unloaded();
     if (session.open)
         forget_pages();
     return result;

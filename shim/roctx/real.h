@@ -7,22 +7,22 @@
 #include "shim/library.h"
 
 struct real_roctx {
-    void *_Atomic function;
+    struct library_cache cache;
     _Atomic uint64_t sought_at;
 };
 
 /* A search takes too long to repeat at every call, and a library may be loaded at any time. */
 static inline void *real_roctx_find(struct real_roctx *real, const char *name, const void *caller)
 {
-    if (!real->function) {
+    if (!real->cache.function) {
         uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
 
         if (real->sought_at == 0 || now > real->sought_at + 10 * NS_PER_SECOND) {
-            real->function = library_find(name, caller);
+            library_remember(&real->cache, library_find(name, caller));
             real->sought_at = now;
         }
     }
-    return real->function;
+    return real->cache.function;
 }
 
 /* Declares `real`, which may be NULL. */

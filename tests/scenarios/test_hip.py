@@ -123,11 +123,12 @@ def test_first_calls_do_not_wait_for_a_constructor_that_waits_for_them(bench, ro
     assert bench.db.column("SELECT name FROM ranges") == ["loading"]
 
 
-def test_a_library_whose_function_was_called_outlasts_dlclose(bench):
+def test_a_library_may_be_unloaded_after_its_function_was_called(bench):
     source = """
         library = CDLL(sys.argv[1])
         c.roctxMarkA(b"before")
         assert c.dlclose(c_void_p(library._handle)) == 0
+        assert "libroctx" not in open("/proc/self/maps").read()
         c.roctxMarkA(b"after")
     """
     bench.trace(*python(source, app("capture/libroctx.so")))
