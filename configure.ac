@@ -94,7 +94,8 @@ dnl The shim is loaded into programs built without ASan, so it gets only trappin
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes],
     [SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
-     SANITIZE_SHIM='-fsanitize=undefined -fsanitize-undefined-trap-on-error'])
+     SANITIZE_SHIM='-fsanitize=undefined -fsanitize-undefined-trap-on-error'
+     SANITIZE_SHIM="$SANITIZE_SHIM -fno-sanitize=nonnull-attribute"])
 AC_SUBST([SANITIZE])
 AC_SUBST([SANITIZE_SHIM])
 

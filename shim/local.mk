@@ -50,7 +50,9 @@ shim_libgtrace_so_SOURCES = $(proto_sources) \
 	shim/locks/glibc.h shim/locks/mutex.c shim/locks/rendezvous.c shim/locks/rwlock.c \
 	shim/locks/semaphore.c shim/locks/spin.c
 nodist_shim_libgtrace_so_SOURCES = $(proto_generated)
-shim_libgtrace_so_CFLAGS = $(AM_CFLAGS) $(SANITIZE_SHIM) -fPIC -mprfchw
+# Programs pass NULL where glibc allows it but declares otherwise, and the shim passes it on.
+shim_libgtrace_so_CFLAGS = $(AM_CFLAGS) $(SANITIZE_SHIM) -fPIC -mprfchw \
+	-fno-delete-null-pointer-checks
 
 # Bound at load, so that no wrapper enters the dynamic linker. Never unloaded, because ROCr closes
 # its tools. protobuf-c is linked in and hidden, so that it cannot meet the program's.
