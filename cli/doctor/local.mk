@@ -27,6 +27,6 @@ cli_doctor_table_reader_so_SOURCES = \
 	cli/doctor/probe/table_reader.c cli/doctor/probe/table_reader.h \
 	shim/hsa/layout.c
 cli_doctor_table_reader_so_CFLAGS = $(AM_CFLAGS) -fPIC
-cli_doctor_table_reader_so_LDFLAGS = -shared -Wl,-soname,table-reader.so
+cli_doctor_table_reader_so_LDFLAGS = -shared -Wl,-soname,table-reader.so,--no-as-needed
 
 dist_man1_MANS += man/gtrace-doctor.1
